@@ -64,19 +64,19 @@ linters:
             - text/tabwriter$
             - time$
             - unicode
-            - github.com/casebook/casebook/internal/anomaly$
-            - github.com/casebook/casebook/internal/attack$
-            - github.com/casebook/casebook/internal/detect/digest$
-            - github.com/casebook/casebook/internal/osint/record$
-            - github.com/casebook/casebook/internal/sample/trait$
-            - github.com/casebook/casebook/internal/indicator$
-            - github.com/casebook/casebook/internal/kube/fault$
-            - github.com/casebook/casebook/internal/netscope$
-            - github.com/casebook/casebook/internal/secrets$
-            - github.com/casebook/casebook/internal/stix$
-            - github.com/casebook/casebook/internal/text$
-            - github.com/casebook/casebook/internal/typeset$
-            - github.com/casebook/casebook/internal/walk$
+            - github.com/casebook/casebook/internal/incident/anomaly$
+            - github.com/casebook/casebook/internal/threat/attack$
+            - github.com/casebook/casebook/internal/alert/detect/digest$
+            - github.com/casebook/casebook/internal/lookup/osint/record$
+            - github.com/casebook/casebook/internal/file/sample/trait$
+            - github.com/casebook/casebook/internal/threat/indicator$
+            - github.com/casebook/casebook/internal/incident/kube/fault$
+            - github.com/casebook/casebook/internal/threat/netscope$
+            - github.com/casebook/casebook/internal/base/secrets$
+            - github.com/casebook/casebook/internal/report/stix$
+            - github.com/casebook/casebook/internal/base/text$
+            - github.com/casebook/casebook/internal/report/typeset$
+            - github.com/casebook/casebook/internal/base/walk$
             - github.com/casebook/casebook/runtime$
             - github.com/casebook/casebook/sessions
             - github.com/casebook/casebook/steps/internal/lookup$
@@ -118,17 +118,123 @@ linters:
           deny:
             - {pkg: github.com/casebook/casebook/evals, desc: tools sit below evals}
             - {pkg: github.com/casebook/casebook/handoff, desc: tools make evidence and no handoff}
-        leaves:
-          files:
-            - "**/internal/**/*.go"
-            - "!**/steps/**"
-            - "!**/internal/{bench,bundle,crashtest,delivery,desk,fleet,index,mcpserver,server,view}/*.go"
-            - "!$test"
+        # Inside internal/, a folder may import itself and the rows below its own.
+        # Only app and store know of sessions. See docs/architecture.md.
+        internal-incident:
+          files: ["**/internal/incident/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/casebook/casebook/, desc: "readers, detectors and clients know nothing of sessions"}
+            - {pkg: github.com/casebook/casebook/, desc: "internal/incident imports only the rows below its own"}
           allow:
-            - github.com/casebook/casebook/internal/
+            - github.com/casebook/casebook/internal/incident/
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-alert:
+          files: ["**/internal/alert/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/alert imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/alert/
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-file:
+          files: ["**/internal/file/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/file imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/file/
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-store:
+          files: ["**/internal/store/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/store imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/store/
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/runtime$
+            - github.com/casebook/casebook/sessions
+            - github.com/casebook/casebook/transcripts$
+        internal-report:
+          files: ["**/internal/report/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/report imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/report/
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-lookup:
+          files: ["**/internal/lookup/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/lookup imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/lookup/
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-read:
+          files: ["**/internal/read/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/read imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/read/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-client:
+          files: ["**/internal/client/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/client imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/client/
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-threat:
+          files: ["**/internal/threat/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/threat imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/threat/
+            - github.com/casebook/casebook/internal/base/
+            - github.com/casebook/casebook/sessions/artifacts$
+        internal-base:
+          files: ["**/internal/base/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/casebook/casebook/, desc: "internal/base imports only the rows below its own"}
+          allow:
+            - github.com/casebook/casebook/internal/base/
             - github.com/casebook/casebook/sessions/artifacts$
   exclusions:
     presets: [std-error-handling]

@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/inputs"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/evals"
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/evals"
-	"github.com/casebook/casebook/internal/demos"
-	"github.com/casebook/casebook/internal/jsondiff"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/base/jsondiff"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"

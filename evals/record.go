@@ -14,8 +14,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/typeset"
+	"github.com/casebook/casebook/internal/report/typeset"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

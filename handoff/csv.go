@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/stix"
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/testenv"
+	"github.com/casebook/casebook/internal/report/stix"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"

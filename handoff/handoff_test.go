@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"

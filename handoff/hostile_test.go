@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/testenv"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

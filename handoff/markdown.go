@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 func (o outline) markdown() []byte {

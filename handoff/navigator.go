@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/attack"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/threat/attack"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

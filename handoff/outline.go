@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/text"
-	"github.com/casebook/casebook/internal/typeset"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/report/typeset"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

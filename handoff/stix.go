@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/stix"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/report/stix"
+	"github.com/casebook/casebook/internal/threat/indicator"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

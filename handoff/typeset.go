@@ -3,7 +3,7 @@ package handoff
 import (
 	"strings"
 
-	"github.com/casebook/casebook/internal/typeset"
+	"github.com/casebook/casebook/internal/report/typeset"
 )
 
 // typeset arranges the outline for the formats that have a page: the first two

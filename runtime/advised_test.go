@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"

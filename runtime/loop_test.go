@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/crashtest"
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/crashtest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/skills"

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/llm"
-	"github.com/casebook/casebook/internal/netscope"
+	"github.com/casebook/casebook/internal/client/llm"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/transcripts"
 )
 

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"

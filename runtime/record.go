@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"
 	"github.com/casebook/casebook/transcripts"

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/disk"
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

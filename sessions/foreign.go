@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/casebook/casebook/internal/disk"
+	"github.com/casebook/casebook/internal/store/disk"
 )
 
 // ErrForeign refuses to run a session that came from another store.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/oklog/ulid/v2"
 
-	"github.com/casebook/casebook/internal/disk"
-	"github.com/casebook/casebook/internal/secrets"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/transcripts"
 )
 

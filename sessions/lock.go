@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/casebook/casebook/internal/disk"
+	"github.com/casebook/casebook/internal/store/disk"
 )
 
 // ErrLocked says that another writer holds the session.

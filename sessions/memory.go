@@ -3,7 +3,7 @@ package sessions
 import (
 	"slices"
 
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

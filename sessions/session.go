@@ -14,8 +14,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/casebook/casebook/internal/disk"
-	"github.com/casebook/casebook/internal/index/mark"
+	"github.com/casebook/casebook/internal/store/disk"
+	"github.com/casebook/casebook/internal/store/index/mark"
 	"github.com/casebook/casebook/transcripts"
 )
 

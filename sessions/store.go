@@ -17,7 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/casebook/casebook/internal/disk"
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/transcripts"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"
@@ -13,7 +13,7 @@ import (
 )
 
 // BenchmarkEmbeddedIncident is for profiles of a whole session, start to handoff.
-// internal/bench measures it beside its peer.
+// internal/dev/bench measures it beside its peer.
 func BenchmarkEmbeddedIncident(b *testing.B) {
 	check := func(err error) {
 		if err != nil {

@@ -6,11 +6,11 @@ package steps
 import (
 	"slices"
 
-	"github.com/casebook/casebook/internal/cape"
-	"github.com/casebook/casebook/internal/fetch"
+	"github.com/casebook/casebook/internal/client/fetch"
+	"github.com/casebook/casebook/internal/file/cape"
+	"github.com/casebook/casebook/internal/incident/monitor"
 	"github.com/casebook/casebook/internal/kit"
-	"github.com/casebook/casebook/internal/monitor"
-	public "github.com/casebook/casebook/internal/osint"
+	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	alerttools "github.com/casebook/casebook/steps/alert/tools"

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/evals"
-	"github.com/casebook/casebook/internal/crashtest"
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/dev/crashtest"
 	"github.com/casebook/casebook/steps"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/text"
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/lists"
-	"github.com/casebook/casebook/internal/timestamp"
+	"github.com/casebook/casebook/internal/lookup/lists"
+	"github.com/casebook/casebook/internal/read/timestamp"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/steps/alert"

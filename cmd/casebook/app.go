@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/delivery"
-	"github.com/casebook/casebook/internal/text"
-	"github.com/casebook/casebook/internal/view"
+	"github.com/casebook/casebook/internal/app/delivery"
+	"github.com/casebook/casebook/internal/app/view"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"

@@ -16,7 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/testenv"
 )
 
 // tab is headless Chromium on a server's console.

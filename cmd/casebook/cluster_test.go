@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/fleet/fleettest"
-	"github.com/casebook/casebook/internal/sample/sampletest"
+	"github.com/casebook/casebook/internal/dev/fleettest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 	"github.com/casebook/casebook/sessions"
 )
 

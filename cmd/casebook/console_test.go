@@ -16,8 +16,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/casebook/casebook/internal/bundle"
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
+	"github.com/casebook/casebook/internal/store/bundle"
 )
 
 // markup has no slash, so that it can be in a file's name.

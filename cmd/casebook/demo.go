@@ -17,8 +17,8 @@ import (
 
 	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/demos"
-	"github.com/casebook/casebook/internal/view"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/app/view"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"

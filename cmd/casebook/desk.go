@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/desk"
-	"github.com/casebook/casebook/internal/index"
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/store/index"
 	alerttools "github.com/casebook/casebook/steps/alert/tools"
 	filetools "github.com/casebook/casebook/steps/file/tools"
 )

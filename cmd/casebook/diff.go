@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/desk"
+	"github.com/casebook/casebook/internal/app/desk"
 )
 
 func (a *app) diffCommand() *cobra.Command {

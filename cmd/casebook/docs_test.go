@@ -17,8 +17,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/demos"
-	"github.com/casebook/casebook/internal/sample/sampletest"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 )
 
 // commands returns the command line's root and all below it.

@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/llm"
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/secrets"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/client/llm"
+	"github.com/casebook/casebook/internal/store/inputs"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/transcripts"
 )

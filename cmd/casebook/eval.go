@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/casebook/casebook/evals"
-	"github.com/casebook/casebook/internal/disk"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 )

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/bundle"
-	"github.com/casebook/casebook/internal/disk"
-	"github.com/casebook/casebook/internal/inputs"
+	"github.com/casebook/casebook/internal/store/bundle"
+	"github.com/casebook/casebook/internal/store/disk"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 )
 

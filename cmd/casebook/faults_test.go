@@ -18,9 +18,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/cape/capetest"
-	"github.com/casebook/casebook/internal/fleet/fleettest"
-	"github.com/casebook/casebook/internal/sample/sampletest"
+	"github.com/casebook/casebook/internal/dev/capetest"
+	"github.com/casebook/casebook/internal/dev/fleettest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 )
 
 // turnstile stands between the workers and a sandbox. Each submission takes effect

@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/cape/capetest"
-	"github.com/casebook/casebook/internal/sample/sampletest"
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/capetest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
+	"github.com/casebook/casebook/internal/dev/testenv"
 )
 
 func writeSample(tb testing.TB, dir string, f sampletest.File) string {

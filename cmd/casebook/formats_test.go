@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/transcripts"
 )
 

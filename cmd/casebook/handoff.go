@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/desk"
+	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 )

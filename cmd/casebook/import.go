@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/bundle"
-	"github.com/casebook/casebook/internal/desk"
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/bundle"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"

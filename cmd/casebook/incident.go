@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/inputs"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident"
 	"github.com/casebook/casebook/steps/incident/tools"

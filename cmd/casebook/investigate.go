@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/desk"
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/suppress"
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/app/suppress"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

@@ -15,8 +15,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/casebook/casebook/internal/kube/kubetest"
-	"github.com/casebook/casebook/internal/monitor/monitortest"
+	"github.com/casebook/casebook/internal/dev/kubetest"
+	"github.com/casebook/casebook/internal/dev/monitortest"
 )
 
 type scriptCommands = map[string]func(*testscript.TestScript, bool, []string)

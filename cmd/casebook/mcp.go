@@ -4,7 +4,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/mcpserver"
+	"github.com/casebook/casebook/internal/app/mcpserver"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

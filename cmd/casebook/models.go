@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/casebook/casebook/internal/delivery"
-	"github.com/casebook/casebook/internal/fleet"
-	"github.com/casebook/casebook/internal/llm"
-	"github.com/casebook/casebook/internal/server"
+	"github.com/casebook/casebook/internal/app/delivery"
+	"github.com/casebook/casebook/internal/app/fleet"
+	"github.com/casebook/casebook/internal/app/server"
+	"github.com/casebook/casebook/internal/client/llm"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps"
 	"github.com/casebook/casebook/transcripts"

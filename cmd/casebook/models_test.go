@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/demos"
-	"github.com/casebook/casebook/internal/llm"
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/client/llm"
+	"github.com/casebook/casebook/internal/dev/llmtest"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/standin"
 )
 
 // sources [SOURCE]... serves the demo's domain on loopback until the script ends,

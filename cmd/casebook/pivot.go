@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/steps/alert/tools"
 )
 

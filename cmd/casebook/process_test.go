@@ -19,7 +19,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
 )
 
 // bench runs real processes on one store and one case.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/desk"
+	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/steps/incident"

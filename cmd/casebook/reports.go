@@ -11,9 +11,9 @@ import (
 	"unicode"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/desk"
-	"github.com/casebook/casebook/internal/disk"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/file"

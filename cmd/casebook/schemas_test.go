@@ -12,7 +12,7 @@ import (
 	"github.com/casebook/casebook/checkpoints"
 	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/casebook/casebook/internal/demos"
+	"github.com/casebook/casebook/internal/app/demos"
 )
 
 // TestMain puts this test binary on the PATH as casebook, so that the tests run

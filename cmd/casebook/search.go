@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/index"
+	"github.com/casebook/casebook/internal/store/index"
 )
 
 func (a *app) searchCommand() *cobra.Command {

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/delivery"
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/server"
+	"github.com/casebook/casebook/internal/app/delivery"
+	"github.com/casebook/casebook/internal/app/server"
+	"github.com/casebook/casebook/internal/store/inputs"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -17,8 +17,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
-	"github.com/casebook/casebook/internal/demos"
-	"github.com/casebook/casebook/internal/desk"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/app/desk"
 )
 
 const deployDemo = `{"demo":"deployment-regression"}`

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/index"
+	"github.com/casebook/casebook/internal/store/index"
 )
 
 // serving is a real server on the bench's store.

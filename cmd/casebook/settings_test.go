@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
 )
 
 // configured writes a config file, and returns the variable that names it.

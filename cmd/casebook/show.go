@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/view"
+	"github.com/casebook/casebook/internal/app/view"
+	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/fleet"
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/secrets"
+	"github.com/casebook/casebook/internal/app/fleet"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/server"
+	"github.com/casebook/casebook/internal/app/server"
+	"github.com/casebook/casebook/internal/store/inputs"
 )
 
 // issued is the result of token --json.

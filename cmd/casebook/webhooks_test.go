@@ -18,8 +18,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/casebook/casebook/internal/monitor/monitortest"
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/monitortest"
+	"github.com/casebook/casebook/internal/dev/testenv"
 	"github.com/casebook/casebook/sessions"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/casebook/casebook/internal/fleet"
+	"github.com/casebook/casebook/internal/app/fleet"
 )
 
 func (a *app) workerCommand() *cobra.Command {

@@ -2,8 +2,8 @@
 package kit
 
 import (
-	"github.com/casebook/casebook/internal/fetch"
-	"github.com/casebook/casebook/internal/intel"
+	"github.com/casebook/casebook/internal/client/fetch"
+	"github.com/casebook/casebook/internal/lookup/intel"
 )
 
 // Kit is made once in a program, since its client and sources keep the rate limits.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/intel"
-	"github.com/casebook/casebook/internal/intel/inteltest"
-	"github.com/casebook/casebook/internal/llm/llmtest"
+	"github.com/casebook/casebook/internal/dev/inteltest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
+	"github.com/casebook/casebook/internal/lookup/intel"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert/internal/calls"

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/detect/digest"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 )

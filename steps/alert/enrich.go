@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/detect/digest"
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/netscope"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/threat/indicator"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 )

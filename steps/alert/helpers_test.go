@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/fetch"
-	"github.com/casebook/casebook/internal/intel/inteltest"
+	"github.com/casebook/casebook/internal/client/fetch"
+	"github.com/casebook/casebook/internal/dev/inteltest"
 	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"

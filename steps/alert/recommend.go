@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/detect/digest"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

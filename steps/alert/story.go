@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 	"github.com/casebook/casebook/steps/internal/lookup"

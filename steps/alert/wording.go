@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 // tell puts a group into words: who, what, when, and whether it worked. A

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/sample/sampletest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"

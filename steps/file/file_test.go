@@ -12,11 +12,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/casebook/casebook/internal/capture/capturetest"
-	"github.com/casebook/casebook/internal/intel/inteltest"
-	"github.com/casebook/casebook/internal/llm/llmtest"
-	. "github.com/casebook/casebook/internal/sample/sampletest" //nolint:revive // the builders read as prose
-	"github.com/casebook/casebook/internal/testenv"
+	"github.com/casebook/casebook/internal/dev/capturetest"
+	"github.com/casebook/casebook/internal/dev/inteltest"
+	"github.com/casebook/casebook/internal/dev/llmtest"
+	. "github.com/casebook/casebook/internal/dev/sampletest" //nolint:revive // the builders read as prose
+	"github.com/casebook/casebook/internal/dev/testenv"
 	"github.com/casebook/casebook/transcripts"
 )
 

@@ -3,8 +3,8 @@ package file
 import (
 	"slices"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/sample/trait"
+	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/cape/capetest"
-	"github.com/casebook/casebook/internal/sample/sampletest"
+	"github.com/casebook/casebook/internal/dev/capetest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/casebook/casebook/internal/sample/trait"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/file/internal/calls"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/sample/trait"
+	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/casebook/casebook/internal/cape/capetest"
-	"github.com/casebook/casebook/internal/capture/capturetest"
-	. "github.com/casebook/casebook/internal/sample/sampletest" //nolint:revive // the builders read as prose
+	"github.com/casebook/casebook/internal/dev/capetest"
+	"github.com/casebook/casebook/internal/dev/capturetest"
+	. "github.com/casebook/casebook/internal/dev/sampletest" //nolint:revive // the builders read as prose
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )

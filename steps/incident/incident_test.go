@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/kube/kubetest"
+	"github.com/casebook/casebook/internal/dev/kubetest"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/inputs"
 	"github.com/casebook/casebook/internal/kit"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"

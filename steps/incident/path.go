@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/casebook/casebook/internal/kube/fault"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )

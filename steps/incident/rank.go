@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/kube/fault"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 

@@ -1,7 +1,7 @@
 package incident
 
 import (
-	"github.com/casebook/casebook/internal/kube/fault"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/standin"
 )
 
 // BenchmarkSurvey runs the demo's survey with a fifth of the services' typical

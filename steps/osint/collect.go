@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/osint/record"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/osint/internal/calls"

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/llm/llmtest"
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/llmtest"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 )

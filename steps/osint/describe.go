@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/osint/record"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/standin"
 )
 
 // compare lists the changes in some states, or in any, once each.

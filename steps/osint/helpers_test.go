@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/fetch"
+	"github.com/casebook/casebook/internal/client/fetch"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/internal/kit"
-	"github.com/casebook/casebook/internal/osint/standin"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/intel"
-	"github.com/casebook/casebook/internal/osint/standin"
+	"github.com/casebook/casebook/internal/dev/standin"
+	"github.com/casebook/casebook/internal/lookup/intel"
 )
 
 const careless = "high: dangling_cname exposed_service mail_spoofable known_cve code_secret domain_unlocked spf_neutral forgotten_host archived_path providers code_mention"

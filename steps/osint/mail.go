@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/casebook/casebook/internal/osint/record"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

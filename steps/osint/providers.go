@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/osint/record"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
 )
 
 // provider is a service that a domain's records give away.

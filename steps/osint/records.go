@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/netscope"
-	"github.com/casebook/casebook/internal/osint/record"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
+	"github.com/casebook/casebook/internal/threat/indicator"
+	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

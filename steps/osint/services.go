@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/osint/record"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

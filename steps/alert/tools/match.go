@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"

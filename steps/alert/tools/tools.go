@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/casebook/casebook/internal/detect"
+	"github.com/casebook/casebook/internal/alert/detect"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/kit"
-	"github.com/casebook/casebook/internal/text"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/casebook/casebook/internal/analysers"
-	"github.com/casebook/casebook/internal/cape"
+	"github.com/casebook/casebook/internal/file/analysers"
+	"github.com/casebook/casebook/internal/file/cape"
 	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/file"

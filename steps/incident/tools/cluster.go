@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/kube"
-	"github.com/casebook/casebook/internal/kube/fault"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/kube"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"

@@ -10,8 +10,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/casebook/casebook/internal/inputs"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/casebook/casebook/internal/baseline"
+	"github.com/casebook/casebook/internal/incident/baseline"
 )
 
 // measure names what a series measures as a person would: "p95 latency".

@@ -9,11 +9,11 @@ import (
 	"io"
 	"slices"
 
-	"github.com/casebook/casebook/internal/notice"
-	"github.com/casebook/casebook/internal/payload"
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/text"
-	"github.com/casebook/casebook/internal/walk"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/base/walk"
+	"github.com/casebook/casebook/internal/incident/notice"
+	"github.com/casebook/casebook/internal/incident/payload"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
 )

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/kube"
 	"github.com/casebook/casebook/internal/kit"
-	"github.com/casebook/casebook/internal/kube"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

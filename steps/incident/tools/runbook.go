@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/runbook"
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/runbook"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"

@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/casebook/casebook/internal/baseline"
-	"github.com/casebook/casebook/internal/monitor"
-	"github.com/casebook/casebook/internal/patterns"
-	"github.com/casebook/casebook/internal/series"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/baseline"
+	"github.com/casebook/casebook/internal/incident/monitor"
+	"github.com/casebook/casebook/internal/incident/patterns"
+	"github.com/casebook/casebook/internal/incident/series"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/casebook/casebook/internal/topology"
+	"github.com/casebook/casebook/internal/incident/topology"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/baseline"
-	"github.com/casebook/casebook/internal/series"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/baseline"
+	"github.com/casebook/casebook/internal/incident/series"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	public "github.com/casebook/casebook/internal/osint"
-	"github.com/casebook/casebook/internal/secrets"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
+	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/batch"
 	"github.com/casebook/casebook/steps/osint"

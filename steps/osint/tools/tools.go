@@ -5,10 +5,10 @@ package tools
 import (
 	"context"
 
-	"github.com/casebook/casebook/internal/fetch"
+	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/kit"
-	public "github.com/casebook/casebook/internal/osint"
-	"github.com/casebook/casebook/internal/osint/record"
+	public "github.com/casebook/casebook/internal/lookup/osint"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/osint"

@@ -4,7 +4,7 @@ package calls
 import (
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"

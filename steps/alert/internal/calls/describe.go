@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/detect/digest"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 // Describe says how much of a stream was read, and what time it covers.

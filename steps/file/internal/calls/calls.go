@@ -4,7 +4,7 @@ package calls
 import (
 	"time"
 
-	"github.com/casebook/casebook/internal/sample/trait"
+	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/anomaly"
-	"github.com/casebook/casebook/internal/kube/fault"
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/casebook/casebook/internal/fetch"
-	"github.com/casebook/casebook/internal/indicator"
-	"github.com/casebook/casebook/internal/intel"
+	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/kit"
+	"github.com/casebook/casebook/internal/lookup/intel"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/casebook/casebook/internal/index"
-	"github.com/casebook/casebook/internal/text"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/index"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"

@@ -4,7 +4,7 @@ package calls
 import (
 	"time"
 
-	"github.com/casebook/casebook/internal/osint/record"
+	"github.com/casebook/casebook/internal/lookup/osint/record"
 	"github.com/casebook/casebook/runtime"
 )
 

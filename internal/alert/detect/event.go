@@ -1,0 +1,144 @@
+package detect
+
+import (
+	"encoding/binary"
+	"net/netip"
+	"time"
+
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/sigma"
+)
+
+// An event is what is kept of a record for one purpose. Encoded events sort by
+// key, then time, then place in the file, then rule.
+type event struct {
+	key      string // what it is folded under
+	time     time.Time
+	ref      sigma.Ref // the stream and line
+	rule     int
+	count    int
+	outcome  outcome
+	witness  witness
+	pid      int
+	src, dst netip.Addr
+	user     string
+	host     string
+	text     string
+	values   []string // what a correlation reads, or a match's detail or listed value
+}
+
+// An outcome says what became of a request, a connection or a call.
+type outcome uint8
+
+const (
+	unknown outcome = iota
+	succeeded
+	redirected
+	refused
+	errored
+	unrelated // a success that says nothing of a match in a header
+)
+
+func (o outcome) String() string {
+	return [...]string{"unknown", "succeeded", "redirected", "refused", "errored", "unrelated"}[o]
+}
+
+// A tally counts events by outcome.
+type tally [sigma.Labels]int
+
+func (t tally) outcomes() digest.Outcomes {
+	return digest.Outcomes{Succeeded: t[succeeded], Redirected: t[redirected], Refused: t[refused], Errored: t[errored], Unrelated: t[unrelated], Unknown: t[unknown]}
+}
+
+func (e *event) entities() digest.Entities {
+	return digest.Entities{IP: addrText(e.src), User: e.user, Host: e.host, Destination: addrText(e.dst)}
+}
+
+func addrText(addr netip.Addr) string {
+	if !addr.IsValid() {
+		return ""
+	}
+	return addr.String()
+}
+
+func (e *event) appendTo(b []byte) []byte {
+	b = appendText(b, e.key)
+	b = appendTime(b, e.time)
+	b = binary.BigEndian.AppendUint32(b, uint32(e.ref.Input))
+	b = binary.BigEndian.AppendUint64(b, uint64(e.ref.Line))
+	for _, n := range [...]int{e.rule, e.count, e.pid} {
+		b = binary.BigEndian.AppendUint32(b, uint32(min(n, 1<<31-1)))
+	}
+	b = append(b, byte(e.outcome), byte(e.witness))
+	b = appendAddr(appendAddr(b, e.src), e.dst)
+	b = appendText(appendText(appendText(b, e.user), e.host), e.text)
+	for _, v := range e.values {
+		b = appendText(b, v)
+	}
+	return b
+}
+
+func decodeEvent(record string) (e event) {
+	d := decoder(record)
+	e.key, e.time = d.text(), d.time()
+	e.ref = sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
+	e.rule, e.count, e.pid = int(d.number(4)), int(d.number(4)), int(d.number(4))
+	e.outcome, e.witness = outcome(d.number(1)), witness(d.number(1))
+	e.src, e.dst = d.addr(), d.addr()
+	e.user, e.host, e.text = d.text(), d.text(), d.text()
+	for d != "" {
+		e.values = append(e.values, d.text())
+	}
+	return e
+}
+
+func keyOf(record string) string { return (*decoder)(&record).text() }
+
+func appendText(b []byte, s string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
+}
+
+// appendTime flips the sign, so that bytes sort as times do.
+func appendTime(b []byte, t time.Time) []byte {
+	b = binary.BigEndian.AppendUint64(b, uint64(t.Unix())^1<<63)
+	return binary.BigEndian.AppendUint32(b, uint32(t.Nanosecond()))
+}
+
+func appendAddr(b []byte, addr netip.Addr) []byte {
+	b, _ = addr.AppendBinary(append(b, byte(addr.BitLen()/8))) // it cannot fail
+	return b
+}
+
+// A decoder is the unread part of a record that this package wrote.
+type decoder string
+
+func (d *decoder) take(n int) (s string) {
+	s, *d = string((*d)[:n]), (*d)[n:]
+	return s
+}
+
+func (d *decoder) number(width int) (n uint64) {
+	for _, c := range []byte(d.take(width)) {
+		n = n<<8 | uint64(c)
+	}
+	return n
+}
+
+func (d *decoder) text() string {
+	length := 0
+	for shift := 0; ; shift += 7 {
+		c := d.take(1)[0]
+		if length |= int(c&0x7f) << shift; c < 0x80 {
+			return d.take(length)
+		}
+	}
+}
+
+func (d *decoder) time() time.Time {
+	return time.Unix(int64(d.number(8)^1<<63), int64(d.number(4))).UTC()
+}
+
+func (d *decoder) addr() netip.Addr {
+	addr, _ := netip.AddrFromSlice([]byte(d.take(int(d.number(1)))))
+	return addr
+}

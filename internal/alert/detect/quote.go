@@ -1,0 +1,150 @@
+package detect
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/sigma"
+	"github.com/casebook/casebook/internal/alert/sigma/literal"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/read/logs"
+)
+
+const (
+	quoteBytes = 500
+	leadBytes  = 150 // of a quote, before the match
+	maxName    = 128 // bytes of a user or host
+)
+
+// quotable returns what a quote should show: the strings in the rule's "quote"
+// attribute, or else its literals, of which the longest most surely marks a match.
+func quotable(r *sigma.Rule) (literals []string) {
+	const most = 256
+	if err := r.Attribute("quote", &literals); err == nil && len(literals) > 0 {
+		return literals
+	}
+	literals = slices.DeleteFunc(r.Literals(), func(l string) bool {
+		return strings.Trim(l, "0123456789") == "" || slices.Contains([]string{"request", "command", "text"}, l) // an id, or a kind
+	})
+	for _, l := range literals {
+		if strings.Contains(l, `\`) {
+			literals = append(literals, strings.ReplaceAll(l, `\`, `\\`)) // as JSON has it
+		}
+	}
+	slices.SortStableFunc(literals, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return literals[:min(len(literals), most)]
+}
+
+// excerpt returns the current record, or if it is long the part with a literal.
+func (w *worker) excerpt(literals func() []string) string {
+	line := borrow(w.view.Raw)
+	if len(line) <= quoteBytes || literals == nil {
+		return clip(line, gist(line), quoteBytes)
+	}
+	w.folded = literal.AppendFold(w.folded[:0], w.view.Raw)
+	written := len(w.folded)
+	if len(w.view.payload) > 0 {
+		w.folded = literal.AppendFold(w.folded, w.view.payload[0])
+	}
+	for _, l := range literals() {
+		switch at := strings.Index(borrow(w.folded), l); {
+		case at >= written:
+			return clip(line, encodedAt(line, at-written)-leadBytes, quoteBytes)
+		case at >= 0:
+			return clip(line, at-leadBytes, quoteBytes)
+		}
+	}
+	return clip(line, gist(line), quoteBytes)
+}
+
+// subject returns the record's detail, or the header of a request that shows a
+// literal when its URI shows none.
+func (w *worker) subject(literals func() []string) (_ []byte, inHeader bool) {
+	shows := func(value []byte) bool {
+		w.folded = literal.AppendFold(w.folded[:0], value)
+		return slices.ContainsFunc(literals(), func(l string) bool { return strings.Contains(borrow(w.folded), l) })
+	}
+	if v := &w.view; (v.Format == logs.Access || v.Format == logs.W3C) && !slices.ContainsFunc(v.payload, shows) {
+		for _, header := range append(v.appendAgent(nil), v.first("cs-referer")) {
+			if shows(header) {
+				return header, true
+			}
+		}
+	}
+	return w.view.detail(), false
+}
+
+// gist returns where a long line gets past the header of a Windows or CloudTrail
+// event, or 0.
+func gist(line string) int {
+	if len(line) <= quoteBytes {
+		return 0
+	}
+	for _, name := range [...]string{"TargetUserName", "EventData", "UserData", "eventName"} {
+		if at := strings.Index(line, name); at >= 0 {
+			return at - leadBytes/2
+		}
+	}
+	return 0
+}
+
+// encodedAt estimates where in a line the byte at an offset of its decoded
+// request was written.
+func encodedAt(line string, offset int) (at int) {
+	for ; offset > 0 && at < len(line); offset, at = offset-1, at+1 {
+		if line[at] == '%' {
+			at += 2
+		}
+	}
+	return at
+}
+
+// clip returns at most limit bytes of s from start on, or its last limit bytes if
+// fewer follow. It marks what it cuts.
+func clip(s string, start, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	start = max(0, min(start, len(s)-limit))
+	end := start + limit
+	for end < len(s) && end > start && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	part := s[start:end]
+	if start > 0 {
+		// A credential is masked now, before the cut can part it from its name.
+		part = secrets.Mask(s[max(0, start-leadBytes):end])
+		part = "…" + strings.ToValidUTF8(part[max(0, len(part)-limit):], "")
+	}
+	if end < len(s) {
+		part += "…"
+	}
+	return part
+}
+
+// quote cites an event. Its text is not yet fit to show: see presentable.
+func (s *scan) quote(e *event) digest.Quote {
+	return digest.Quote{Source: source(s.streams[e.ref.Input].name, e.ref.Line), Text: e.text, Time: loggedTime(e.time)}
+}
+
+func source(stream string, line int64) string {
+	var digits [20]byte
+	return stream + ":" + string(strconv.AppendInt(digits[:0], line, 10))
+}
+
+// loggedTime undoes the stand-in for a missing time.
+func loggedTime(t time.Time) time.Time {
+	if t.Unix() == untimed {
+		return time.Time{}
+	}
+	return t
+}
+
+// presentable masks credentials, and makes text survive JSON unchanged. It is too
+// slow for every event, so it waits until the few to show are chosen.
+func presentable(text string) string { return secrets.Mask(strings.ToValidUTF8(text, "\ufffd")) }

@@ -1,0 +1,137 @@
+package detect
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"time"
+	"unsafe"
+
+	"github.com/casebook/casebook/internal/alert/detect/spill"
+	"github.com/casebook/casebook/internal/alert/sigma"
+)
+
+// A worker turns records into events. It is for one goroutine.
+type worker struct {
+	*Detector
+	opt     *Options
+	matcher *sigma.Matcher
+	view    view
+	stream  int
+
+	matches, attempts, observations, lines, allowed *spill.Writer
+
+	noted               map[string]bool // allowlisted values already passed on
+	key, record, folded []byte
+	detail              [1]string
+}
+
+func (s *scan) newWorker(memory int) *worker {
+	w := &worker{
+		Detector: s.Detector, opt: &s.opt, matcher: s.engine.NewMatcher(), noted: make(map[string]bool),
+		matches: s.matches.NewWriter(memory), attempts: s.attempts.NewWriter(memory), observations: s.observations.NewWriter(memory),
+		lines: s.lines.NewWriter(memory), allowed: s.allowed.NewWriter(memory),
+	}
+	if s.opt.exhaustive {
+		w.matcher.DisablePrefilter()
+	}
+	return w
+}
+
+func (w *worker) search(j *job) {
+	defer j.stream.pending.Done()
+	w.stream = j.stream.index
+	var c census
+	for r := range j.Records() {
+		if c.count(r); !w.opt.covers(r.Time) {
+			c.lines.Outside++
+			continue
+		}
+		w.view.reset(r)
+		w.matchRules()
+		w.noteAttempt()
+		w.checkLists()
+		if j.small {
+			w.emit(w.lines, &event{ref: sigma.Ref{Input: w.stream, Line: r.Line}, time: r.Time, text: borrow(r.Raw)})
+		}
+	}
+	j.stream.mu.Lock()
+	defer j.stream.mu.Unlock()
+	j.stream.add(&c)
+}
+
+// untimed stands in for the time of pasted lines that have none, so that the
+// built-in correlations can count them.
+const untimed = 0 // seconds after 1970 began
+
+func (w *worker) matchRules() {
+	for _, r := range w.matcher.Match(w.view.event()) {
+		e := w.newEvent(w.rules[r.Index].literals)
+		if e.rule = r.Index; r.Alerts {
+			w.key = appendActor(w.ruleKey(e.rule), &e)
+			subject, inHeader := w.subject(w.rules[r.Index].literals)
+			if inHeader && e.outcome == succeeded && w.rules[r.Index].Signal != "scanner" { // whose header is a name, and no payload
+				e.outcome = unrelated
+			}
+			w.detail[0] = clip(borrow(subject), 0, quoteBytes)
+			e.key, e.values = borrow(w.key), w.detail[:]
+			w.emit(w.matches, &e)
+		}
+		if r.Correlated {
+			if e.key, e.values = "", w.matcher.Values(r); e.time.IsZero() && w.rules[r.Index].BuiltIn {
+				e.time = time.Unix(untimed, 0)
+			}
+			for i, v := range e.values {
+				e.values[i] = shorten(v)
+			}
+			w.emit(w.observations, &e)
+		}
+	}
+}
+
+// shorten bounds a value, and keeps different values different.
+func shorten(value string) string {
+	if len(value) <= quoteBytes {
+		return value
+	}
+	sum := sha256.Sum256([]byte(value))
+	return clip(value, 0, quoteBytes/2) + hex.EncodeToString(sum[:8])
+}
+
+// newEvent describes the current record, whose bytes it borrows. A long line is
+// clipped round one of the literals, which may be nil.
+func (w *worker) newEvent(literals func() []string) event {
+	r := w.view.Record
+	src, dst := w.view.addresses()
+	return event{
+		time: r.Time, ref: sigma.Ref{Input: w.stream, Line: r.Line}, count: r.Repeat, outcome: w.view.outcome(),
+		src: src, dst: dst, user: clip(borrow(r.User), 0, maxName), host: clip(borrow(r.Host), 0, maxName), text: w.excerpt(literals),
+	}
+}
+
+func (w *worker) emit(to *spill.Writer, e *event) {
+	w.record = e.appendTo(w.record[:0])
+	to.Add(w.record)
+}
+
+const ruleKeyBytes = 4
+
+func (w *worker) ruleKey(rule int) []byte {
+	return binary.BigEndian.AppendUint32(w.key[:0], uint32(rule))
+}
+
+// appendActor names who is behind an event: its address, else its user and host.
+func appendActor(b []byte, e *event) []byte {
+	switch {
+	case e.src.IsValid():
+		return e.src.AppendTo(b)
+	case e.user != "" && e.host != "":
+		return append(append(append(b, e.user...), " on "...), e.host...)
+	}
+	return append(b, cmp.Or(e.user, e.host)...)
+}
+
+// borrow returns b as a string without copying it. The string must not outlive
+// the record.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -1,0 +1,186 @@
+package sigma
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/casebook/casebook/internal/alert/sigma/literal"
+)
+
+// An Event is one log record. The Matcher changes none of its bytes.
+type Event struct {
+	// Source is in lower case. It is zero for an event of unknown origin.
+	Source Source
+	// Text is the record as written, which keywords search. If it has JSON
+	// escapes, they search it with those decoded too.
+	Text []byte
+	// Decoded is optional further text for keywords, such as a decoded URL.
+	Decoded []byte
+	// Fields is nil for plain text.
+	Fields Fields
+}
+
+// Fields gives the fields of an event.
+type Fields interface {
+	// AppendValues appends each value of the named field to dst: none if it is
+	// absent or null, and several if it is a list. The values are decoded, and
+	// stay valid until the next event.
+	AppendValues(dst [][]byte, name string) [][]byte
+}
+
+// A Matcher runs an engine's detection rules. It is for one goroutine, and once
+// its buffers have grown it does not allocate.
+type Matcher struct {
+	engine     *Engine
+	exhaustive bool
+	plans      map[route]*plan
+
+	event   Event
+	plan    *plan
+	mapping mapping // how rules' field names are now read
+
+	// A field is fetched and folded once for each epoch.
+	epoch  uint64
+	slots  []slot
+	raw    [][]byte
+	folded []value
+	text   []byte // backs the folded and derived values
+
+	address lastAddress
+	found   literal.Found
+	met     []uint8
+	chosen  []int32
+	matches []*Rule
+}
+
+type slot struct {
+	epoch  uint64
+	values []value
+}
+
+// A plan holds the rules for one route: those that read the event's own field
+// names, and those that read them through the route's mapping. Either may be nil.
+type plan struct {
+	route
+	direct, mapped *prefilter
+}
+
+// maxPlans bounds a Matcher's cache, since a log can make up service names.
+const maxPlans = 1024
+
+// NewMatcher returns a Matcher for the calling goroutine.
+func (e *Engine) NewMatcher() *Matcher {
+	return &Matcher{
+		engine: e,
+		plans:  make(map[route]*plan),
+		slots:  make([]slot, len(e.fields)),
+		met:    make([]uint8, len(e.rules)),
+	}
+}
+
+// DisablePrefilter makes m evaluate every rule of an event's log source. That is
+// much slower and gives the same results, which is what it is there to show.
+func (m *Matcher) DisablePrefilter() { m.exhaustive = true }
+
+// Match returns the detection rules that the event matches, in the order of
+// [Engine.Rules]. The slice is reused by the next call.
+func (m *Matcher) Match(event Event) []*Rule {
+	m.event, m.matches = event, m.matches[:0]
+	m.follow(m.findRoute())
+	m.run(m.plan.direct, unmapped)
+	m.run(m.plan.mapped, m.plan.mapping)
+	slices.SortFunc(m.matches, func(a, b *Rule) int { return cmp.Compare(a.Index, b.Index) })
+	return m.matches
+}
+
+// Values returns an [Observation]'s values for a rule that the last event
+// matched. The event's bytes must still be valid; the result is a copy.
+func (m *Matcher) Values(r *Rule) []string {
+	m.begin(m.plan.mappingFor(r.Source))
+	values := make([]string, len(r.observed))
+	for i, field := range r.observed {
+		if all := m.values(field); len(all) > 0 {
+			values[i] = string(all[0].raw)
+		}
+	}
+	return values
+}
+
+// follow makes m.plan the plan for r. Most events share it with the one before.
+func (m *Matcher) follow(r route) {
+	if m.plan != nil && m.plan.route == r {
+		return
+	}
+	if m.plan = m.plans[r]; m.plan != nil {
+		return
+	}
+	if len(m.plans) == maxPlans {
+		clear(m.plans)
+	}
+	// The names may be views of a buffer that the caller reuses.
+	r.Source = Source{strings.Clone(r.Product), strings.Clone(r.Category), strings.Clone(r.Service)}
+	m.plan = &plan{
+		route:  r,
+		direct: m.engine.prefilter(func(s Source) bool { return r.admits(s) && r.mappingFor(s) == unmapped }),
+		mapped: m.engine.prefilter(func(s Source) bool { return r.admits(s) && r.mappingFor(s) != unmapped }),
+	}
+	m.plans[r] = m.plan
+}
+
+func (m *Matcher) run(p *prefilter, names mapping) {
+	if p == nil {
+		return
+	}
+	m.begin(names)
+	for _, i := range m.candidates(p) {
+		if r := p.rules[i]; m.holds(r.detection) {
+			m.matches = append(m.matches, r)
+		}
+	}
+}
+
+func (m *Matcher) begin(names mapping) {
+	m.epoch++
+	m.mapping, m.folded, m.text = names, m.folded[:0], m.text[:0]
+}
+
+// values returns those of a field, which stay valid for the epoch.
+func (m *Matcher) values(field int) []value {
+	s := &m.slots[field]
+	if s.epoch != m.epoch {
+		first := len(m.folded)
+		for _, raw := range m.fetch(field) {
+			start := len(m.text)
+			m.text = literal.AppendFold(m.text, raw)
+			m.folded = append(m.folded, value{raw, m.text[start:]})
+		}
+		s.epoch, s.values = m.epoch, m.folded[first:]
+	}
+	return s.values
+}
+
+func (m *Matcher) holds(e *expr) bool {
+	switch e.op {
+	case opPresent:
+		return len(m.values(e.field)) > 0
+	case opNot:
+		return !m.holds(e.operands[0])
+	case opTest:
+		for _, v := range m.values(e.field) {
+			for _, c := range e.checks {
+				if c.passes(m, v) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	decisive := e.op == opOr
+	for _, operand := range e.operands {
+		if m.holds(operand) == decisive {
+			return decisive
+		}
+	}
+	return !decisive
+}

@@ -1,0 +1,149 @@
+package desk
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/casebook/casebook/handoff"
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/inputs"
+	"github.com/casebook/casebook/sessions"
+	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/transcripts"
+)
+
+// around is how many lines are shown on each side of a cited one.
+const around = 5
+
+// Context is evidence with what stood around it.
+type Context struct {
+	Evidence handoff.Evidence `json:"evidence"`
+	// Call is the one that saw it.
+	Call Sighting `json:"call"`
+	// Lines surround the cited line of a file. Where there are none, NoLines may say why.
+	Lines   []Line `json:"lines,omitempty"`
+	NoLines string `json:"no_lines,omitempty"`
+}
+
+// Sighting is the event that recorded evidence.
+type Sighting struct {
+	Seq  int       `json:"seq"`
+	Time time.Time `json:"time"`
+	Step string    `json:"step"`
+	Tool string    `json:"tool"`
+	// Asked is the start of the call's arguments.
+	Asked string `json:"asked"`
+}
+
+// Line is one line of an input, with its credentials masked.
+type Line struct {
+	Number int    `json:"number"`
+	Text   string `json:"text"`
+	Cited  bool   `json:"cited,omitempty"`
+}
+
+// Context finds evidence by its id in the session's handoff.
+func (d *Desk) Context(ctx context.Context, session, id string) (Context, error) {
+	calls := map[string]Sighting{} // by fingerprint
+	state, err := d.Runtime.Store.Scan(session, func(before *sessions.SessionArtifactContext, event transcripts.Event, data transcripts.Data) error {
+		result, _ := data.(transcripts.ToolResult)
+		for _, e := range result.Evidence {
+			asked := text.Clip(string(before.Call(result.Key).Asked.Args), 2000)
+			calls[e.Fingerprint()] = Sighting{Seq: event.Seq, Time: event.Time, Step: event.Step, Tool: result.Tool, Asked: asked}
+		}
+		return nil
+	})
+	if err != nil {
+		return Context{}, err
+	}
+	h, err := handoff.New(state)
+	if err != nil {
+		return Context{}, err
+	}
+	i := slices.IndexFunc(h.Evidence, func(e handoff.Evidence) bool { return string(e.ID) == id })
+	if i < 0 {
+		return Context{}, Mistake{fmt.Errorf("the handoff cites no evidence %q", text.Clip(id, 40))}
+	}
+	c := Context{Evidence: h.Evidence[i], Call: calls[h.Evidence[i].Fingerprint]}
+	if c.Lines, err = d.lines(ctx, state.Start.Input, c.Evidence.Source); err != nil {
+		c.NoLines = "The lines around it cannot be shown: " + err.Error() + "."
+	}
+	return c, nil
+}
+
+// inputFiles is where the input of an alert or an incident names what it read.
+type inputFiles struct {
+	Sources  []input          `json:"sources"`
+	Evidence []artifacts.File `json:"evidence"`
+}
+
+type input struct {
+	File artifacts.File `json:"file"`
+	Text string         `json:"text"`
+}
+
+// lines returns nothing for a source that is no line of an input.
+func (d *Desk) lines(ctx context.Context, start json.RawMessage, source string) ([]Line, error) {
+	var all inputFiles
+	_ = json.Unmarshal(start, &all) // an input of another shape has no lines
+	for _, file := range all.Evidence {
+		all.Sources = append(all.Sources, input{File: file})
+	}
+	for _, in := range all.Sources {
+		digits, named := strings.CutPrefix(source, in.File.Name+":")
+		cited, err := strconv.Atoi(digits)
+		if !named || err != nil {
+			continue
+		}
+		if in.Text != "" {
+			return d.excerpt(strings.NewReader(in.Text), cited)
+		}
+		own, _ := Folders([]string{d.blobs()}) // without that folder, nothing is in it
+		if _, ok := within(append(own, d.Folders...), in.File.Path); !ok {
+			return nil, errors.New("the file is not in a folder that this server may show")
+		}
+		f, err := inputs.Open(ctx, in.File, false)
+		if err != nil {
+			return nil, err
+		}
+		defer f.Close()
+		if !isText(io.NewSectionReader(f, 0, f.Size())) {
+			return nil, errors.New("the file is compressed or binary")
+		}
+		return d.excerpt(f, cited)
+	}
+	return nil, nil
+}
+
+func isText(r io.Reader) bool {
+	kind, _ := mimetype.DetectReader(r) // what cannot be read is no text
+	for kind != nil && !kind.Is("text/plain") {
+		kind = kind.Parent()
+	}
+	return kind != nil
+}
+
+func (d *Desk) excerpt(r io.Reader, cited int) ([]Line, error) {
+	var lines []Line
+	scanner := bufio.NewScanner(text.NewReader(r))
+	scanner.Buffer(nil, 16<<20)
+	for n := 1; n <= cited+around && scanner.Scan(); n++ {
+		if n >= cited-around {
+			masked := secrets.MaskKnown(text.Clip(scanner.Text(), 8000), d.Runtime.Secrets...)
+			indent := masked[:len(masked)-len(strings.TrimLeft(masked, " \t"))]
+			lines = append(lines, Line{Number: n, Text: text.Clip(text.Clip(indent, 80)+text.Line(masked), 1000), Cited: n == cited})
+		}
+	}
+	return lines, scanner.Err()
+}

@@ -1,0 +1,123 @@
+// Package server is "casebook serve": the JSON API, the webhooks and the console.
+//
+// It is a view on the store and keeps no truth of its own. A request is
+// acknowledged once its session is durable; the queue only remembers which
+// sessions to run, and is refilled from the transcripts at each start.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/store/index"
+	"github.com/casebook/casebook/internal/threat/netscope"
+	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/sessions"
+)
+
+// Config is what the operator chose.
+type Config struct {
+	// Desk turns requests into sessions, and holds the runtime.
+	Desk *desk.Desk
+	// Tokens are required of every caller, unless there are none. Then the server
+	// must be on loopback, and Operator is the author of whatever is done.
+	Tokens   Tokens
+	Operator string
+	// URL is where people reach the console, if not at the listener's address.
+	URL string
+	// Workers is how many sessions run at a time, and Queue how many may be
+	// running or waiting before new ones are refused.
+	Workers, Queue int
+	// Demo returns the request of an invented case, a runtime in which it reaches
+	// only its own stand-ins, and a function that stops those.
+	Demo func(ctx context.Context, usual *runtime.Runtime, name string) (runtime.Request, *runtime.Runtime, func(), error)
+	// Getenv supplies the secrets that webhooks are signed with.
+	Getenv  func(string) string
+	Version string
+	Log     *slog.Logger
+}
+
+type server struct {
+	Config
+	rt    *runtime.Runtime
+	store *sessions.Store
+	index *index.Index
+	base  *url.URL
+
+	cases, parcels *queue
+	metrics        *metrics
+	gate           *gate
+	streams        chan struct{}
+	// firings keeps two deliveries of one alert from racing to open its session.
+	firings [64]sync.Mutex
+}
+
+// Serve answers on l until ctx ends. It then stops each session that is running,
+// which the next start resumes.
+func Serve(ctx context.Context, l net.Listener, c Config) error {
+	s, err := newServer(c, l.Addr())
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var work sync.WaitGroup
+	defer work.Wait()
+	defer stop()
+	if err := s.requeue(); err != nil {
+		return fmt.Errorf("find the interrupted sessions: %w", err)
+	}
+	work.Go(func() { s.cases.work(ctx, s.Workers, s.run) })
+	work.Go(func() { s.parcels.work(ctx, couriers, s.run) })
+	work.Go(func() { s.sweep(ctx) })
+
+	web := &http.Server{
+		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+	}
+	work.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		defer cancel()
+		if web.Shutdown(grace) != nil {
+			_ = web.Close()
+		}
+	})
+	s.Log.Info("serving", "url", s.base.String(), "listen", l.Addr().String(), "resuming", s.cases.size())
+	if err := web.Serve(l); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func newServer(c Config, at net.Addr) (*server, error) {
+	listening := "http://" + at.String()
+	base, err := url.Parse(strings.TrimRight(cmp.Or(c.URL, listening), "/"))
+	switch {
+	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.Path != "" || base.User != nil:
+		return nil, errors.New("--url must be a scheme and a host, such as https://casebook.example.com")
+	case len(c.Tokens) == 0 && (!netscope.Loopback(listening) || !netscope.Loopback(base.String())):
+		return nil, errors.New("beyond loopback every caller needs a named token: make one with casebook token, and give its file with --tokens")
+	}
+	rt := c.Desk.Runtime
+	s := &server{
+		Config: c, rt: rt, store: rt.Store, index: c.Desk.Index, base: base,
+		cases: newQueue(c.Queue), parcels: newQueue(c.Queue), streams: make(chan struct{}, maxStreams),
+		gate: newGate(c.Tokens, c.Operator),
+	}
+	s.metrics = newMetrics(s.cases)
+	return s, nil
+}
+
+// link is the page of a session in the console.
+func (s *server) link(id string) string { return s.base.String() + "/cases/" + id }

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/store/inputs"
+)
+
+// order asks for an investigation, or else names a demo.
+type order struct {
+	desk.Order `json:",inline"`
+	Demo       string `json:"demo,omitempty"`
+}
+
+// ticket names a session that is durable and will be run.
+type ticket struct {
+	Session string `json:"session"`
+	URL     string `json:"url"`
+}
+
+type demoList struct {
+	Demos []demos.Demo `json:"demos"`
+}
+
+func listDemos(*call) (demoList, error) {
+	all, err := demos.All()
+	return demoList{all}, err
+}
+
+func (s *server) start(c *call) (ticket, error) {
+	var uploads []string
+	id, err := s.cases.admit(func() (_ job, err error) {
+		var o order
+		if c.isMultipart() {
+			uploads, err = s.receive(c, &o)
+		} else {
+			err = decode(c.Body, &o)
+		}
+		if err != nil {
+			return job{}, err
+		}
+		if o.Demo != "" {
+			return s.stage(c, o, uploads)
+		}
+		request, err := s.Desk.Request(c.Context(), o.Order, uploads...)
+		if err != nil {
+			return job{}, err
+		}
+		id, err := s.rt.Create(request)
+		return job{id: id}, err
+	})
+	if err != nil {
+		s.Desk.Discard(uploads...)
+		return ticket{}, err
+	}
+	s.Log.Info("opened", "session", id, "by", c.caller.Name)
+	return ticket{id, s.link(id)}, nil
+}
+
+// receive streams a form's files into the store. It returns them even with an error.
+func (s *server) receive(c *call, o *order) (uploads []string, err error) {
+	parts, err := c.MultipartReader()
+	for err == nil {
+		part, broken := parts.NextPart()
+		_, large := errors.AsType[*http.MaxBytesError](broken)
+		switch {
+		case broken == io.EOF: // wrapped, it means a form that was cut short
+			return uploads, nil
+		case large:
+			return uploads, broken
+		case broken != nil:
+			err = broken
+		case part.FormName() == "request":
+			if err := decode(part, o); err != nil {
+				return uploads, err
+			}
+		case part.FormName() != "file":
+			return uploads, refuse(http.StatusBadRequest, `a form has one part named "request", which is JSON, and parts named "file"`)
+		case len(uploads) == inputs.MaxFiles:
+			return uploads, refuse(http.StatusRequestEntityTooLarge, "a form may hold %d files; send fewer or, for an alert, an archive", inputs.MaxFiles)
+		default:
+			kept, failed := s.Desk.Upload(part.FileName(), part)
+			if failed == nil {
+				uploads = append(uploads, kept)
+			} else if err = failed; !errors.Is(err, io.ErrUnexpectedEOF) {
+				return uploads, err
+			}
+		}
+	}
+	return uploads, refuse(http.StatusBadRequest, "the form is malformed or was cut short: %v", err)
+}
+
+// stage opens a demo. It has none of the operator's settings, so nothing is
+// delivered about it, whatever is approved.
+func (s *server) stage(c *call, o order, uploads []string) (job, error) {
+	if !slices.Contains(demos.Names(), o.Demo) || len(uploads) > 0 || !reflect.ValueOf(o.Order).IsZero() {
+		return job{}, refuse(http.StatusBadRequest, "demo must stand alone, and be one of those at /api/v1/demos")
+	}
+	request, rt, strike, err := s.Demo(c.Context(), s.rt, o.Demo)
+	if err != nil {
+		return job{}, err
+	}
+	id, err := rt.Create(request)
+	if err != nil {
+		strike()
+	}
+	return job{id: id, staged: rt, strike: strike}, err
+}

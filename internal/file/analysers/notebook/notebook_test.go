@@ -1,0 +1,23 @@
+package notebook_test
+
+import (
+	"fmt"
+
+	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/sample/trait"
+)
+
+func Example() {
+	book := notebook.New("a.exe")
+	for i := range 1000 {
+		seen := trait.Sighting{Quote: fmt.Sprint("line\n", i)}
+		book.Trait(trait.Trait{Signal: "noise", Weight: float64(i) / 1000, Sighting: seen})
+		book.Indicator(fmt.Sprintf("h%d.example.com", i), true, seen)
+	}
+	notes := book.Notes()
+	fmt.Println(len(notes.Traits), notes.Traits[0].Quote)
+	fmt.Println(len(notes.Indicators), len(notes.Gaps))
+	// Output:
+	// 100 line 999
+	// 500 0
+}

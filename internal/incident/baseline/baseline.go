@@ -1,0 +1,233 @@
+// Package baseline measures how far a series left its own normal range around
+// the start of an incident. It compares a series only with itself, by medians
+// and quantiles, so that a spike or a gap changes little.
+package baseline
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/casebook/casebook/internal/incident/series"
+)
+
+const (
+	// Horizon is how long after the start an incident's samples are looked at.
+	Horizon = 30 * time.Minute
+	// minBaseline is the fewest samples that can show what is normal.
+	minBaseline = 3
+	// A pause of this many sampling intervals separates two recordings.
+	recordingGap = 20
+	// No series is steadier than this share of its level, and no success rate
+	// than this share of its range: a flat baseline makes no trifle an anomaly.
+	levelNoise   = 0.05
+	successNoise = 0.002
+	// A resource whose use moves by less than this share of all there is, is not short.
+	shareNoise = 0.015
+)
+
+// Shift is what a series did at the start of an incident.
+type Shift struct {
+	// Normal is the baseline's median, and Level what the series then reached
+	// and held for at least two samples.
+	Normal, Level float64
+	// Deviations is the distance between them in units of the baseline's own
+	// spread. It is 0 for a move in the harmless direction.
+	Deviations float64
+	// Onset is the first sample of the departure, and Step the sampling interval.
+	Onset series.Point
+	Step  time.Duration
+	// Old is set when the series was already at that level where its latest
+	// recording begins, so that only an older one shows a difference.
+	Old bool
+	// Unproven is set when its latest recording has no sample before the departure.
+	Unproven bool
+	// Stopped is set for traffic that had never paused, and has ceased.
+	Stopped bool
+}
+
+// Strength puts the move on the scale of package anomaly. It grows with the
+// logarithm of the move, and more slowly once that is beyond doubt, since how
+// steady a series happens to be says little about where a fault began.
+func (s Shift) Strength() float64 {
+	const beyondDoubt = 4 // that is 16 spreads
+	bits := math.Log2(max(s.Deviations, 1))
+	return math.Round(100*min(bits, beyondDoubt+(bits-beyondDoubt)/3, 7)) / 100
+}
+
+// Compare judges points, which are in time order, around start. It reports
+// false if they hold too little before it or nothing after it. full is the value
+// that means all of a resource, such as 100 for a percentage, or 0 if that is unknown.
+func Compare(points []series.Point, kind Kind, full float64, start time.Time) (Shift, bool) {
+	step := interval(points)
+	// A sample may be stamped with the start of the interval that it covers.
+	from := sort.Search(len(points), func(i int) bool { return points[i].Time.After(start.Add(-step)) })
+	to := sort.Search(len(points), func(i int) bool { return points[i].Time.After(start.Add(max(Horizon, 3*step))) })
+	if from < minBaseline || to <= from {
+		return Shift{}, false
+	}
+	w := window{points: points[:to], from: from, step: step, kind: kind, full: full}
+	switch kind {
+	case Success:
+		return w.shift(-1), true
+	case Latency, Waiting, Errors, Saturation:
+		return w.shift(+1), true
+	}
+	up, down := w.shift(+1), w.shift(-1)
+	if down.Stopped = kind == Traffic && w.stopped(); down.Stopped || down.Deviations > up.Deviations {
+		return down, true
+	}
+	return up, true
+}
+
+// window is a series whose incident samples begin at index from.
+type window struct {
+	points []series.Point
+	from   int
+	step   time.Duration
+	kind   Kind
+	full   float64
+}
+
+// stopped reports whether the series ends in two zeros or more, having had none.
+func (w window) stopped() bool {
+	first := slices.IndexFunc(w.points, func(p series.Point) bool { return p.Value <= 0 })
+	return first >= 4*minBaseline && first > w.recordingStart() && first <= len(w.points)-2 &&
+		!slices.ContainsFunc(w.points[first:], func(p series.Point) bool { return p.Value > 0 })
+}
+
+// shift measures the move in one direction: +1 for up, -1 for down.
+func (w window) shift(sign float64) Shift {
+	values := make([]float64, len(w.points))
+	for i, p := range w.points {
+		values[i] = sign * p.Value
+	}
+	during := slices.Sorted(slices.Values(values[w.from:]))
+	level := during[len(during)-min(len(during), max(2, len(during)/5))]
+
+	// The page may be late, so the older half alone says roughly what is normal,
+	// and the departure is traced back from there.
+	halfway := (median(values[:max(w.from/2, minBaseline)]) + level) / 2
+	onset := w.from + max(slices.IndexFunc(values[w.from:], func(v float64) bool { return v >= halfway }), 0)
+	first := w.recordingStart()
+	for onset > max(first, minBaseline) && values[onset-1] > halfway {
+		onset--
+	}
+	before := values[:min(onset, w.from)]
+	normal := median(before)
+	spread := w.spread(before, normal, level)
+	if recent := before[min(first, len(before)):]; len(recent) > 0 {
+		normal = max(normal, median(recent)) // drift since an older recording is no incident
+	}
+
+	shift := Shift{Normal: sign * normal, Level: sign * level, Onset: w.points[onset], Step: w.step}
+	shift.Old, shift.Unproven = onset == first && first < w.from, onset == first
+	if level > normal && (normal != 0 || lasts(values[w.from:], halfway)) {
+		shift.Deviations = (level - normal) / spread
+	}
+	return shift
+}
+
+// lasts reports whether two samples in a row reach a level, or the last one does.
+// Above a baseline of zero, that is all that tells a fault from stray events.
+func lasts(values []float64, level float64) bool {
+	for i, v := range values {
+		if v >= level && (i == len(values)-1 || values[i+1] >= level) {
+			return true
+		}
+	}
+	return false
+}
+
+// spread estimates the baseline's standard deviation from its middle nine tenths.
+func (w window) spread(before []float64, normal, level float64) float64 {
+	const width = 3.29 // of those nine tenths in a normal distribution
+	sorted := slices.Sorted(slices.Values(before))
+	spread := (quantile(sorted, 0.95) - quantile(sorted, 0.05)) / width
+	if w.kind != Success && len(sorted) >= 20 { // what it has held before is no more than three spreads out
+		spread = max(spread, (sorted[len(sorted)-2]-normal)/3)
+	}
+	floor := levelNoise * math.Abs(normal)
+	switch {
+	case w.kind == Success:
+		// The longer it has held, the less a dip can be chance.
+		floor = successNoise * math.Abs(normal) * min(1, math.Sqrt(30/float64(len(before))))
+	case w.kind == Saturation && w.full > 0:
+		floor = max(floor, shareNoise*w.full)
+	case normal == 0:
+		floor = levelNoise * math.Abs(level) // with no scale to go by, any lasting move counts alike
+	}
+	// A short baseline understates the spread.
+	return max(spread*(1+3/float64(len(before))), floor, math.SmallestNonzeroFloat32)
+}
+
+// recordingStart finds the first sample of the unbroken run that holds the incident.
+func (w window) recordingStart() int {
+	first := w.from
+	for first > 0 && w.points[first].Time.Sub(w.points[first-1].Time) < recordingGap*w.step {
+		first--
+	}
+	return first
+}
+
+// Recording returns the bounds of the unbroken run of points that holds points[at].
+func Recording(points []series.Point, at int) (from, to int) {
+	step := interval(points)
+	for to = at + 1; to < len(points) && points[to].Time.Sub(points[to-1].Time) < recordingGap*step; {
+		to++
+	}
+	return window{points: points, from: at, step: step}.recordingStart(), to
+}
+
+// LateStart stands in for a start that nobody gave: the last quarter of the
+// latest recording. Compare traces the onset back from there.
+func LateStart(points []series.Point) time.Time {
+	last := len(points) - 1
+	first, _ := Recording(points, last)
+	return points[last-(last-first)/4].Time
+}
+
+// Ceased reports whether a series that had been regular until near start has no
+// sample in the last three intervals before end, where the other series end.
+func Ceased(points []series.Point, start, end time.Time) bool {
+	step, last := interval(points), len(points)-1
+	if last < 2*minBaseline || end.Sub(points[last].Time) < 3*step || start.Sub(points[last].Time) > max(5*step, 10*time.Minute) {
+		return false
+	}
+	return points[last].Time.Sub(points[last-2*minBaseline].Time) < (2*minBaseline+1)*step
+}
+
+// Rate turns a counter into its increase per second, passing over resets.
+func Rate(points []series.Point) []series.Point {
+	var rates []series.Point
+	for i := 1; i < len(points); i++ {
+		rise, seconds := points[i].Value-points[i-1].Value, points[i].Time.Sub(points[i-1].Time).Seconds()
+		if rise >= 0 && seconds > 0 {
+			rates = append(rates, series.Point{Time: points[i].Time, Value: rise / seconds, Line: points[i].Line})
+		}
+	}
+	return rates
+}
+
+func interval(points []series.Point) time.Duration {
+	var gaps []float64
+	for i := 1; i < len(points); i++ {
+		gaps = append(gaps, float64(points[i].Time.Sub(points[i-1].Time)))
+	}
+	if len(gaps) == 0 {
+		return time.Minute
+	}
+	return time.Duration(median(gaps))
+}
+
+func median(values []float64) float64 { return quantile(slices.Sorted(slices.Values(values)), 0.5) }
+
+func quantile(sorted []float64, q float64) float64 {
+	whole, part := math.Modf(q * float64(len(sorted)-1))
+	low := sorted[int(whole)]
+	if part == 0 {
+		return low
+	}
+	return low + part*(sorted[int(whole)+1]-low)
+}

@@ -1,0 +1,126 @@
+package state
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
+)
+
+const (
+	maxQuote = 600
+	// maxLine is how much of a line is looked at.
+	maxLine = 16 << 10
+	// lastWords is how many lines may follow the one that says why a process died.
+	lastWords = 500
+	// afterword is how many lines of farewell may follow the one with the cause.
+	afterword = 3
+	// keptFailures is how many failed connections a log keeps.
+	keptFailures = 32
+)
+
+// A Log is what a container's output says of its troubles. Its quotes are masked.
+type Log struct {
+	// Writer is the name of a service or of a pod.
+	Writer, Namespace string
+	// Fatal is the gravest of the last lines, or failing that the very last.
+	Fatal   fault.Sighting
+	Gravity Gravity
+	// Unreachable holds the last lines that tell of a failed connection.
+	Unreachable []fault.Sighting
+}
+
+// Gravity says how likely a line is to be the reason for an exit.
+type Gravity int
+
+// The gravities, in rising order.
+const (
+	Ordinary Gravity = iota
+	Failure
+	Fatal
+)
+
+var (
+	fatalWords   = []string{"panic:", "fatal", "critical", "[emerg]", "unhandled exception", "uncaught", "exception in thread", "segmentation fault", "out of memory", "outofmemory"}
+	failureWords = []string{"error", "exception", "failed", "denied", "not permitted", "cannot ", "can't ", "could not ", "unable to ", "refused", "no such ", "not found", "read-only file"}
+	causeWords   = []string{"denied", "not permitted", "read-only file", "no such ", "no space", "refused", "already in use", "not found", "too many open"}
+	networkWords = []string{
+		"refused", "no such host", "timeout", "timed out", "unavailable", "unreachable", "no route", "not resolve", "resolution", "resolver",
+		"enotfound", "unknownhost", "not known", "to connect",
+	}
+)
+
+// ReadLog reads a log of any length in constant memory.
+func ReadLog(name string, r io.Reader) (*Log, error) { return readLog(name, text.NewReader(r), 0) }
+
+func readLog(name string, r io.Reader, number int) (*Log, error) {
+	log, lines := &Log{}, bufio.NewReaderSize(r, maxLine)
+	for {
+		raw, more, err := lines.ReadLine()
+		line := strings.TrimRight(string(raw), " \t")
+		for more && err == nil {
+			_, more, err = lines.ReadLine()
+		}
+		if number++; line != "" {
+			log.note(fault.Sighting{File: name, Line: number, Quote: line})
+		}
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	log.Fatal.Quote = Safe(log.Fatal.Quote)
+	for i := range log.Unreachable {
+		log.Unreachable[i].Quote = Safe(log.Unreachable[i].Quote)
+	}
+	return log, nil
+}
+
+func (l *Log) note(seen fault.Sighting) {
+	lower := strings.ToLower(seen.Quote)
+	has := func(word string) bool { return strings.Contains(lower, word) }
+	gravity := Ordinary
+	switch {
+	case lower[0] == '\t' || strings.HasPrefix(lower, "  "): // a frame of a stack trace
+		if l.Fatal.Line > 0 {
+			return
+		}
+	case slices.ContainsFunc(fatalWords, has):
+		gravity = Fatal
+	case slices.ContainsFunc(failureWords, has):
+		gravity = Failure
+	}
+	// "Exiting" often follows the line that says why.
+	explained := l.Gravity > Ordinary && seen.Line-l.Fatal.Line <= afterword && givesCause(l.Fatal.Quote) && !givesCause(lower)
+	if explained {
+		l.Gravity = max(l.Gravity, gravity)
+	} else if gravity >= l.Gravity || seen.Line-l.Fatal.Line > lastWords {
+		l.Fatal, l.Gravity = seen, gravity
+	}
+	if gravity > Ordinary && Unreachable(lower) {
+		l.Unreachable = append(l.Unreachable[max(0, len(l.Unreachable)-keptFailures+1):], seen)
+	}
+}
+
+func givesCause(line string) bool {
+	lower := strings.ToLower(line)
+	return slices.ContainsFunc(causeWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// Unreachable reports whether an error tells of a failed connection.
+func Unreachable(message string) bool {
+	lower := strings.ToLower(message)
+	return slices.ContainsFunc(networkWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// Safe returns s as one printable line of bounded length, with secrets masked.
+func Safe(s string) string {
+	return text.Clip(text.Line(secrets.Mask(s[:min(len(s), maxLine)])), maxQuote)
+}

@@ -1,0 +1,227 @@
+package kube
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/casebook/casebook/internal/base/secrets"
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/kube/fault"
+	"github.com/casebook/casebook/internal/incident/kube/state"
+)
+
+// Strengths, by how much is known.
+const (
+	// shared is a node or a quota that is seen to break workloads.
+	shared = 9.0
+	// named is something broken, together with the mistake that breaks it.
+	named = 8.0
+	// broken is something broken, for a reason that may lie elsewhere.
+	broken = 6.0
+	// likely is a mistake whose harm is inferred.
+	likely = 4.5
+	// lead is what healthy clusters show too, and what a victim shows.
+	lead = 2.0
+)
+
+const maxSightings = 5
+
+// A finding is a fault while it is being weighed.
+type finding struct {
+	fault.Fault
+	// app is nil for a node or a namespace.
+	app *app
+	// pod is the one that shows it, if any does.
+	pod   *state.Pod
+	since state.Moment
+	// symptom marks what a broken node or dependency would also produce.
+	symptom bool
+	// cause is the finding that explains this one.
+	cause *finding
+}
+
+func (a *app) finding(kind fault.Kind, strength float64, what string, seen ...fault.Sighting) *finding {
+	return &finding{app: a, Fault: fault.Fault{
+		Subject: a.name, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Sightings: seen,
+	}}
+}
+
+// see puts the line of an event first, and dates the finding by it.
+func (v *view) see(f *finding, e *state.Event) *finding {
+	if e != nil {
+		f.Sightings = slices.Insert(f.Sightings, 0, e.Seen)
+		f.since = cmp.Or(f.since, v.began(e))
+	}
+	return f
+}
+
+func strongest(a, b *finding) *finding {
+	if a == nil || b != nil && b.Strength > a.Strength {
+		return b
+	}
+	return a
+}
+
+// faults gathers every finding, tells causes from victims and ranks them.
+func (v *view) faults() []fault.Fault {
+	var all []*finding
+	for _, a := range v.apps {
+		all = append(all, v.podTrouble(a), v.controllerTrouble(a), v.missingService(a))
+		for _, addr := range a.addresses {
+			all = append(all, v.badAddress(addr))
+		}
+	}
+	for _, s := range v.Services {
+		all = append(all, v.serviceTrouble(v.services[place{s.Namespace, s.Name}]))
+	}
+	all = slices.DeleteFunc(all, func(f *finding) bool { return f == nil })
+	for _, f := range all {
+		v.weigh(f)
+	}
+	all = append(all, v.nodeTrouble(all)...)
+	v.blameDependencies(all)
+	all = v.withCauses(all)
+
+	var faults []fault.Fault
+	for _, f := range all {
+		for cause := f.cause; cause != nil; cause = cause.cause {
+			f.Strength = min(f.Strength, cause.Strength/2)
+		}
+		faults = append(faults, v.finish(f))
+	}
+	slices.SortStableFunc(faults, func(a, b fault.Fault) int {
+		return cmp.Or(cmp.Compare(b.Strength, a.Strength), cmp.Compare(len(b.Affected), len(a.Affected)), cmp.Compare(a.Subject, b.Subject))
+	})
+	return faults
+}
+
+// blameDependencies marks an app that merely crashes or is not ready as the
+// victim of something it calls, if that is broken too.
+func (v *view) blameDependencies(all []*finding) {
+	worst := map[*app]*finding{}
+	for _, f := range all {
+		worst[f.app] = strongest(worst[f.app], f)
+	}
+	for _, f := range all {
+		if !f.symptom || f.cause != nil {
+			continue
+		}
+		var cause *finding
+		for _, addr := range f.app.addresses {
+			if g := worst[addr.callee]; addr.callee != nil && g != nil && g.Strength >= likely && !g.follows(f) && (!v.oldNews(g) || v.oldNews(f)) {
+				cause = strongest(cause, g)
+			}
+		}
+		if own := worst[f.app]; own.Kind == fault.BadAddress && own.Strength >= likely {
+			cause = own
+		}
+		f.cause = cause
+	}
+}
+
+func (f *finding) follows(other *finding) bool {
+	return f == other || f.cause != nil && f.cause.follows(other)
+}
+
+// withCauses adds the causes that only their victims have found, each once,
+// and tells every cause whom it harms. A cause weighs as much as any of them.
+func (v *view) withCauses(all []*finding) []*finding {
+	type identity struct{ subject, summary string }
+	known := map[identity]*finding{}
+	for _, f := range all {
+		if f.app == nil {
+			known[identity{f.Subject, f.Remedy.Summary}] = f
+		}
+	}
+	for _, f := range all {
+		if f.cause == nil || f.cause.app != nil {
+			continue
+		}
+		id := identity{f.cause.Subject, f.cause.Remedy.Summary}
+		if known[id] == nil {
+			known[id], all = f.cause, append(all, f.cause)
+		}
+		f.cause = known[id]
+	}
+	for _, f := range all {
+		if f.app == nil {
+			v.weigh(f)
+		}
+	}
+	for _, f := range all {
+		for cause := f.cause; cause != nil; cause = cause.cause {
+			cause.Affected = append(cause.Affected, f.Subject)
+			cause.Strength = max(cause.Strength, f.Strength)
+		}
+	}
+	return all
+}
+
+func (v *view) oldNews(f *finding) bool {
+	return !v.opts.Paged.IsZero() && f.since.Known() && !v.within(f.since, chronic)
+}
+
+// weigh adjusts a strength by how much the finding has to do with the page.
+func (v *view) weigh(f *finding) {
+	onPath := f.app != nil && f.app.onPath
+	if v.oldNews(f) {
+		if f.Strength /= 2; !onPath {
+			f.Strength = min(f.Strength, lead)
+		}
+	}
+	switch {
+	case onPath && f.Strength >= anomaly.Convincing:
+		f.Strength += 0.5
+	case !onPath && f.Namespace != "" && v.opts.Namespace != "" && f.Namespace != v.opts.Namespace:
+		f.Strength /= 2
+	}
+}
+
+// finish makes a finding fit to show.
+func (v *view) finish(f *finding) fault.Fault {
+	out := f.Fault
+	out.Strength, out.Onset = math.Round(min(f.Strength, anomaly.MaxStrength)*100)/100, v.date(f.since)
+	if f.app != nil {
+		if f.Strength >= anomaly.Convincing && f.cause == nil {
+			out.Affected = append(out.Affected, f.app.dependants()...)
+		}
+		out.Remedy = v.preferRollback(f)
+	}
+	out.Affected = slices.DeleteFunc(distinct(out.Affected), func(name string) bool { return f.app != nil && name == f.Subject })
+	if f.cause != nil && f.cause.Subject != f.Subject {
+		out.What += ", probably because of " + string(f.cause.SubjectKind) + " " + f.cause.Subject
+	}
+	out.What, out.Remedy.Summary = state.Safe(out.What), state.Safe(out.Remedy.Summary)
+	out.Sightings = nil
+	for _, seen := range f.Sightings {
+		seen.Quote = state.Safe(seen.Quote)
+		if seen.Line > 0 && len(out.Sightings) < maxSightings && !slices.Contains(out.Sightings, seen) {
+			out.Sightings = append(out.Sightings, seen)
+		}
+	}
+	return out
+}
+
+func distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
+
+// mentions reports whether s holds any of the phrases, which are in lower case.
+func mentions(s string, phrases ...string) bool {
+	s = strings.ToLower(s)
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(s, p) })
+}
+
+// gist returns the end of a chain of wrapped errors, where the cause is.
+func gist(message string) string {
+	const enough = 160
+	message = secrets.Mask(message) // before a cut can part a secret from its name
+	for len(message) > enough {
+		_, rest, ok := strings.Cut(message, ": ")
+		if !ok || len(rest) < enough/8 {
+			break
+		}
+		message = rest
+	}
+	return strings.TrimRight(message, ". ")
+}

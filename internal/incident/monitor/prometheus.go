@@ -1,0 +1,101 @@
+package monitor
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/casebook/casebook/internal/incident/series"
+)
+
+// maxPoints is Prometheus's own limit for a series.
+const maxPoints = 11_000
+
+// metricOwners are the labels that may name a series' service, best first.
+var metricOwners = []string{"service_name", "service", "app", "job"}
+
+// Metrics is a client of Prometheus, or of a server with its query API.
+type Metrics struct{ client }
+
+// Prometheus takes its credentials from variables that start with PROMETHEUS_.
+func Prometheus(url string, getenv func(string) string) *Metrics {
+	return &Metrics{newClient("Prometheus", strings.TrimSuffix(strings.TrimRight(url, "/ "), "/api/v1"), getenv)}
+}
+
+// Step returns a step for a range: 15 seconds, or more to stay within 720 points.
+func Step(from, to time.Time) time.Duration {
+	const least = 15 * time.Second
+	return max(least, (to.Sub(from)/720 + least - 1).Truncate(least))
+}
+
+// Plan returns the queries whose metrics the server has for the matcher and the
+// range, ready for [Metrics.Range]. It makes one request.
+func (p *Metrics) Plan(ctx context.Context, templates []Template, m Matcher, from, to time.Time, step time.Duration) ([]Query, error) {
+	const lookBack = 5 * time.Minute // as a query does, for its first point
+	ask := span(from.Add(-lookBack), to)
+	if m.selects {
+		ask.Set("match[]", "{"+m.String()+"}")
+	}
+	var names []string
+	if _, err := p.ask(ctx, "api/v1/label/__name__/values", ask, &names); err != nil {
+		return nil, fmt.Errorf("list the metrics: %w", err)
+	}
+	slices.Sort(names)
+	exists := func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
+		return found
+	}
+	var plan []Query
+	for _, t := range templates {
+		if q, ok := t.query(exists, m, step); ok {
+			plan = append(plan, q)
+		}
+	}
+	return plan, nil
+}
+
+// Range runs a query at each step from one time to another, both included.
+// Each series gets the query's metric and unit, and a service label if any of
+// its labels names one. No series is no error.
+func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step time.Duration) (series.Matrix, error) {
+	switch {
+	case to.Before(from):
+		return series.Matrix{}, errBackwards
+	case step < time.Millisecond || to.Sub(from)/step > maxPoints:
+		return series.Matrix{}, fmt.Errorf("a step of %s gives more than %d points; use a longer one", step, maxPoints)
+	}
+	ask := span(from, to)
+	ask.Set("query", q.Expression)
+	ask.Set("step", strconv.FormatFloat(step.Seconds(), 'f', -1, 64))
+	body, err := p.get(ctx, "api/v1/query_range", ask)
+	if err != nil {
+		return series.Matrix{}, err
+	}
+	matrix, err := series.ReadMatrix(bytes.NewReader(body))
+	if err != nil {
+		return series.Matrix{}, errors.New(p.server.Quote(err.Error()))
+	}
+	matrix.Warnings = p.quote(matrix.Warnings)
+	for i := range matrix.Series {
+		s := &matrix.Series[i]
+		if service := serviceOf(s.Labels, metricOwners); service != "" {
+			s.Labels["service"] = service
+		}
+		if s.Unit = q.Unit; q.Metric != "" {
+			s.Metric = q.Metric
+		}
+		s.Rename(s.Metric)
+	}
+	slices.SortStableFunc(matrix.Series, func(a, b series.Series) int { return strings.Compare(a.Name, b.Name) })
+	return matrix, nil
+}
+
+func span(from, to time.Time) url.Values {
+	return url.Values{"start": {from.UTC().Format(time.RFC3339Nano)}, "end": {to.UTC().Format(time.RFC3339Nano)}}
+}

@@ -1,0 +1,153 @@
+// Package series reads metrics from CSV, in the wide form that Grafana exports
+// or the long form that a database query gives.
+//
+// Every series comes out in time order, in one unit, and with finite values
+// only. A cell that is neither a number nor a known way to write a gap is an
+// error that names its line.
+package series
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/table"
+	"github.com/casebook/casebook/internal/read/timestamp"
+)
+
+// maxSeries is the most series that one file may hold.
+const maxSeries = 100_000
+
+// A File is the series of one export, by column and then by first appearance.
+type File struct {
+	Series   []Series
+	Zoneless bool // some time had no zone, and was taken as UTC
+}
+
+// A Series is one measure over time. It has at least one point.
+type Series struct {
+	Name   string            // the header as written, or for the long form, Prometheus notation
+	Metric string            // Name without its labels
+	Labels map[string]string // by lower-case name
+	Unit   string            // "s", "B", "B/s", "%" and so on; empty for bare numbers
+	Column int               // counted from 1
+	Points []Point
+}
+
+// A Point is one sample.
+type Point struct {
+	Time  time.Time
+	Value float64
+	Line  int
+}
+
+// ReadCSV reads a whole export, within the limits of package table.
+func ReadCSV(r io.Reader) (File, error) {
+	t, err := table.Read(r, isHeader)
+	if errors.Is(err, table.ErrNoHeader) {
+		return File{}, fmt.Errorf("%w: name the columns, one of them Time", err)
+	}
+	if err != nil {
+		return File{}, err
+	}
+	l := newLayout(t)
+	t.Rows = slices.DeleteFunc(t.Rows, l.isFooter)
+	if err := t.CheckEnd(); err != nil {
+		return File{}, err
+	}
+	times, zoneless, err := l.times(t.Rows)
+	if err != nil {
+		return File{}, err
+	}
+	file := File{Zoneless: zoneless}
+	groups := l.group(t.Rows)
+	if len(groups)*len(l.values) > maxSeries {
+		return File{}, fmt.Errorf("the file has more than %d series; export fewer at a time", maxSeries)
+	}
+	for _, column := range l.values {
+		if !l.long && isText(t, column) {
+			continue
+		}
+		for _, rows := range groups {
+			s := l.identify(t.Rows[rows[0]], column)
+			if err := s.fill(t, rows, times, l.unit); err != nil {
+				return File{}, err
+			}
+			if len(s.Points) > 0 {
+				file.Series = append(file.Series, s)
+			}
+		}
+	}
+	if len(file.Series) == 0 {
+		return File{}, fmt.Errorf("no numbers follow the header on line %d; export a range that has data", t.Header.Line)
+	}
+	return file, nil
+}
+
+func (l layout) times(rows []table.Row) (times []time.Time, zoneless bool, err error) {
+	cells := make([]string, len(rows))
+	for i, row := range rows {
+		cells[i] = l.when(row)
+	}
+	column := timestamp.NewColumn(cells)
+	times = make([]time.Time, len(rows))
+	for i, cell := range cells {
+		if cell == "" {
+			return nil, false, fmt.Errorf("line %d has no time; give it one, or remove it if it holds units or notes", rows[i].Line)
+		}
+		if times[i], err = column.Parse(cell); err != nil {
+			return nil, false, fmt.Errorf("line %d: %w", rows[i].Line, err)
+		}
+		zoneless = zoneless || !timestamp.HasZone(cell)
+	}
+	return times, zoneless, nil
+}
+
+// fill reads the series' points from the given rows of its column.
+func (s *Series) fill(t *table.Table, rows []int, times []time.Time, unitColumn int) error {
+	s.Points = make([]Point, 0, len(rows))
+	var units converter
+	for _, i := range rows {
+		row := t.Rows[i]
+		if isGap(row.Cell(s.Column - 1)) {
+			continue
+		}
+		value, suffix, err := t.Number(row, s.Column-1)
+		if err != nil {
+			return err
+		}
+		if suffix == "" {
+			suffix = row.Cell(unitColumn)
+		}
+		if value, err = units.convert(value, suffix); err != nil {
+			return fmt.Errorf("line %d: %q under %q %w", row.Line, text.Clip(row.Cell(s.Column-1), 40), text.Clip(s.Name, 60), err)
+		}
+		s.Points = append(s.Points, Point{Time: times[i], Value: value, Line: row.Line})
+	}
+	s.Unit = units.base
+	return s.sort()
+}
+
+// sort orders the points and drops repeats. Two values for one time mean that
+// the export lost its seconds or a label, and neither value can be preferred.
+func (s *Series) sort() error {
+	ordered := true
+	for i := 1; i < len(s.Points) && ordered; i++ {
+		ordered = s.Points[i].Time.After(s.Points[i-1].Time)
+	}
+	if ordered {
+		return nil
+	}
+	slices.SortStableFunc(s.Points, func(a, b Point) int { return a.Time.Compare(b.Time) })
+	for i := 1; i < len(s.Points); i++ {
+		if a, b := s.Points[i-1], s.Points[i]; a.Time.Equal(b.Time) && a.Value != b.Value {
+			return fmt.Errorf("lines %d and %d give %q two values at %s; export times with their seconds and zone, and a column for each series",
+				a.Line, b.Line, text.Clip(s.Name, 60), a.Time.Format(time.RFC3339))
+		}
+	}
+	s.Points = slices.CompactFunc(s.Points, func(a, b Point) bool { return a.Time.Equal(b.Time) })
+	return nil
+}

@@ -1,0 +1,144 @@
+// Package timestamp reads a moment in the spellings that programs,
+// spreadsheets and people use.
+//
+// Results are in UTC and never depend on the machine's zone, locale or clock.
+// A value without a zone is taken as UTC. A value with two readings, such as
+// 01/02/2026 or 10:00 IST, is an error that names the value and the fix.
+package timestamp
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/casebook/casebook/internal/base/text"
+)
+
+// ErrAmbiguous marks a value that is a time, but could be more than one.
+var ErrAmbiguous = errors.New("ambiguous")
+
+var errNotTime = errors.New("not a date and time; write it like 2026-03-01T10:00:00Z")
+
+// maxLength is far above the longest spelling, and bounds the work per value.
+const maxLength = 100
+
+// Parse reads one value: a date with an optional clock and zone, or a Unix
+// time in seconds, milliseconds, microseconds or nanoseconds.
+func Parse(s string) (time.Time, error) {
+	return Column{}.Parse(s)
+}
+
+// HasZone reports whether s fixes its own offset from UTC, as a Unix time and
+// a time with a zone do.
+func HasZone(s string) bool {
+	if _, ok := rfc3339(s); ok {
+		return true
+	}
+	w, err := scan(s)
+	return err == nil && w.zoned
+}
+
+// Join makes one value of a record's separate date, time and zone fields. Any
+// may be empty, and a time that is complete in itself stands as it is.
+func Join(date, clock, zone string) string {
+	s := clock
+	if hour, _, found := strings.Cut(clock, ":"); clock == "" || found && len(hour) <= 2 {
+		s = strings.TrimSpace(date + " " + clock)
+	}
+	if s != "" && zone != "" && !HasZone(s) {
+		s += " " + zone
+	}
+	return s
+}
+
+// A Column reads values that one writer wrote, and so share their conventions.
+type Column struct {
+	order   order
+	serials bool
+}
+
+// NewColumn learns from all of a column's values. One date such as 25/03/2026
+// settles the order of day and month for the rest, unless another contradicts
+// it. A Column also reads the day counts that spreadsheets store, like 46082.5.
+func NewColumn(values []string) Column {
+	c := Column{serials: true}
+	for _, s := range values {
+		if _, ok := rfc3339(s); ok {
+			continue
+		}
+		if w, err := scan(s); err == nil {
+			c.order |= w.provenOrder()
+		}
+	}
+	return c
+}
+
+// Parse reads one of the column's values.
+func (c Column) Parse(s string) (time.Time, error) {
+	if t, ok := rfc3339(s); ok {
+		return t, nil
+	}
+	if t, ok := serial(s); ok && c.serials {
+		return t, nil
+	}
+	var t time.Time
+	w, err := scan(s)
+	if err == nil {
+		t, err = w.resolve(c.order)
+	}
+	if err != nil {
+		return time.Time{}, fmt.Errorf("%q is %w", text.Clip(strings.TrimSpace(s), 60), err)
+	}
+	return t, nil
+}
+
+// rfc3339 is the fast path for what programs write.
+func rfc3339(s string) (time.Time, bool) {
+	t, err := time.Parse(time.RFC3339, s)
+	return t.UTC(), err == nil
+}
+
+// An order is the set of day and month orders for which there is proof.
+type order uint8
+
+const (
+	dayFirst order = 1 << iota
+	monthFirst
+)
+
+// written holds the fields of a time as it was spelled.
+type written struct {
+	year, month, day int
+	unordered        bool // month and day stand as written, and may be swapped
+	clock            time.Duration
+	offset           time.Duration
+	zoned            bool
+}
+
+func (w written) provenOrder() order {
+	switch {
+	case w.unordered && w.month > 12 && w.day <= 12:
+		return dayFirst
+	case w.unordered && w.day > 12 && w.month <= 12:
+		return monthFirst
+	}
+	return 0
+}
+
+func (w written) resolve(column order) (time.Time, error) {
+	if w.unordered && w.month != w.day {
+		switch {
+		case w.month > 12, w.day <= 12 && column == dayFirst:
+			w.month, w.day = w.day, w.month
+		case w.day <= 12 && column != monthFirst:
+			return time.Time{}, fmt.Errorf("%w: either the day or the month may come first; write %04d-%02d-%02d or %04[2]d-%02[4]d-%02[3]d",
+				ErrAmbiguous, w.year, w.month, w.day)
+		}
+	}
+	date := time.Date(w.year, time.Month(w.month), w.day, 0, 0, 0, 0, time.UTC)
+	if int(date.Month()) != w.month || date.Day() != w.day {
+		return time.Time{}, errors.New("not a day in the calendar")
+	}
+	return date.Add(w.clock - w.offset), nil
+}
