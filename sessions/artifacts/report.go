@@ -22,6 +22,8 @@ type Report struct {
 	Model          *ModelUse       `json:"model,omitempty"`
 	Lines          *Lines          `json:"lines,omitempty"`
 	Suppressed     []Suppressed    `json:"suppressed,omitempty"`
+	// Examined says what was understood of each input. See [Report.SupportsAllClear].
+	Examined []Examined `json:"examined,omitempty"`
 	// Background is what else is known, and bears on no verdict.
 	Background []Claim `json:"background,omitempty"`
 	// Path leads from an incident's cause to its symptom.
@@ -89,6 +91,7 @@ func (r Report) Merge(later Report) Report {
 	r.Timeline = slices.Concat(r.Timeline, later.Timeline)
 	r.Facts = overlay(r.Facts, later.Facts, func(f Fact) string { return f.Name })
 	r.Coverage = overlay(r.Coverage, later.Coverage, func(c Check) string { return c.Name })
+	r.Examined = overlay(r.Examined, later.Examined, func(e Examined) string { return e.Input })
 	r.Indicators = overlay(r.Indicators, later.Indicators, func(i Indicator) Indicator { return i })
 	r.Assumptions = overlay(r.Assumptions, later.Assumptions, func(a string) string { return a })
 	if later.Questions != nil {
