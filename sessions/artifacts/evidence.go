@@ -82,4 +82,6 @@ type File struct {
 	Size int64  `json:"size"`
 	// SHA256 covers the first Size bytes. It is empty if they could not be read.
 	SHA256 string `json:"sha256,omitempty"`
+	// Member is set for one file inside an archive, which the fields above then describe.
+	Member string `json:"member,omitempty"`
 }

@@ -1,6 +1,7 @@
 package incident_test
 
 import (
+	"archive/zip"
 	"fmt"
 	"slices"
 	"strings"
@@ -179,6 +180,21 @@ func TestAVeryWideTableIsRecognised(t *testing.T) {
 		series = append(series, step{"requests", fmt.Sprint(strings.Repeat("s", 180), i), 5, 5})
 	}
 	if v := investigate(t, slowWeb, files{"export.csv": metrics(series...)}).Verdict; v.Label != "service_degradation" {
+		t.Errorf("got %s: %s", v.Label, v.Summary)
+	}
+}
+
+func TestEvidenceIsReadInsideAnArchive(t *testing.T) {
+	var packed strings.Builder
+	archive := zip.NewWriter(&packed)
+	for name, content := range (files{"a.csv": shop, "night/b.csv": metrics(webSlows, cartSlows)}) {
+		member, _ := archive.Create(name)
+		fmt.Fprint(member, content)
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if v := investigate(t, slowWeb, files{"evidence.zip": packed.String()}).Verdict; v.Label != "dependency_failure" {
 		t.Errorf("got %s: %s", v.Label, v.Summary)
 	}
 }

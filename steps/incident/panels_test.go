@@ -1,9 +1,6 @@
 package incident_test
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -101,29 +98,5 @@ func TestAdviceWithoutACommandSaysWhatToKeep(t *testing.T) {
 		"web-7c9d8f6b5d-k8j2p   0/1     CrashLoopBackOff   7 (40s ago)   14m\n"
 	if action := investigate(t, slowWeb, files{"pods.txt": pods}).Action; action.Command != "" || !strings.HasPrefix(action.Undo, "Save whatever") {
 		t.Errorf("got %+v", action)
-	}
-}
-
-func TestAnArchiveIsNotReadAsALog(t *testing.T) {
-	log := strings.Repeat("2026-03-09T14:00:00Z ERROR out of stock\n", 100)
-	var tarred, zipped bytes.Buffer
-	tw, zw := tar.NewWriter(&tarred), zip.NewWriter(&zipped)
-	_ = tw.WriteHeader(&tar.Header{Name: "cart.log", Size: int64(len(log))})
-	_, _ = tw.Write([]byte(log))
-	member, _ := zw.CreateHeader(&zip.FileHeader{Name: "cart.log"})
-	_, _ = member.Write([]byte(log))
-	_, _ = tw.Close(), zw.Close()
-
-	request, err := tools.NewRequest(t.Context(), strings.NewReader(slowWeb), files{"a.tar": tarred.String(), "b.zip": zipped.String()}.write(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	state, err := newRuntime(t).Start(t.Context(), request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	failed := state.Report().Checks(artifacts.Failed)
-	if len(failed) != 2 || !strings.Contains(failed[0].Reason, "unpack it") || !strings.Contains(failed[1].Reason, "unpack it") {
-		t.Errorf("got %+v", failed)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/read/document"
 	"github.com/casebook/casebook/internal/read/table"
 )
@@ -21,7 +21,7 @@ func Recognise(head []byte) bool {
 	records := sample(head)
 	return slices.ContainsFunc(records, isChange) &&
 		!slices.ContainsFunc(records, func(r record) bool { return r.has(foreignNames) }) &&
-		!series.Recognise(head) // a metric may have any name
+		!metrics.Recognise(head) // a metric may have any name
 }
 
 // sample returns the records before the first fault, or the end of head.

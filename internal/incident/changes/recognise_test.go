@@ -11,7 +11,7 @@ import (
 
 	"github.com/casebook/casebook/internal/dev/testenv"
 	"github.com/casebook/casebook/internal/incident/changes"
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/topology"
 )
 
@@ -21,7 +21,7 @@ func claims(head []byte) string {
 	if changes.Recognise(head) {
 		names = append(names, "changes")
 	}
-	if series.Recognise(head) {
+	if metrics.Recognise(head) {
 		names = append(names, "metrics")
 	}
 	if topology.Recognise(head) {
@@ -104,7 +104,7 @@ func checkPublicFile(t *testing.T, path string) {
 	switch name := filepath.Base(path); {
 	case strings.HasPrefix(name, "metrics"):
 		want = "metrics"
-		_, err = series.ReadCSV(whole)
+		_, err = metrics.ReadCSV(whole)
 	case strings.HasPrefix(name, "topology"):
 		want = "topology"
 		_, err = topology.ReadCSV(whole)

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 const (
@@ -26,8 +27,20 @@ const (
 	maxLine   = 8 << 10
 )
 
-// trouble goes after a selector, and keeps the lines that tell of a failure.
-const trouble = ` |~ "(?i)error|fatal|panic|exception|fail|timeout|timed out|refused|denied|killed|warn"`
+// failureFilter goes after a selector, and keeps the lines that warn or tell of a
+// failure. A word may be part of a name such as ReadTimeout, unless it is very short.
+func failureFilter() string {
+	var words []string
+	for word := range strings.FieldsSeq("warn " + anomaly.FailureWords) {
+		if len(word) <= 3 {
+			word = `\b` + word
+		}
+		if !slices.ContainsFunc(words, func(stem string) bool { return strings.HasPrefix(word, stem) }) {
+			words = append(words, word)
+		}
+	}
+	return " |~ " + strconv.Quote("(?i)"+strings.Join(words, "|"))
+}
 
 // logOwners are the labels that may name a stream's service, best first.
 var logOwners = []string{"service_name", "service", "app", "app_kubernetes_io_name", "container", "job"}
@@ -109,7 +122,7 @@ func (l *Logs) Lines(ctx context.Context, selector string, from, to time.Time) (
 }
 
 func (log *Log) read(ctx context.Context, l *Logs, selector string, from, to time.Time) error {
-	for _, query := range []string{selector, selector + trouble} {
+	for _, query := range []string{selector, selector + failureFilter()} {
 		page, warnings, err := l.page(ctx, query, from, to)
 		if err != nil {
 			return err

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
 // maxPoints is Prometheus's own limit for a series.
@@ -63,23 +63,23 @@ func (p *Metrics) Plan(ctx context.Context, templates []Template, m Matcher, fro
 // Range runs a query at each step from one time to another, both included.
 // Each series gets the query's metric and unit, and a service label if any of
 // its labels names one. No series is no error.
-func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step time.Duration) (series.Matrix, error) {
+func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step time.Duration) (metrics.Matrix, error) {
 	switch {
 	case to.Before(from):
-		return series.Matrix{}, errBackwards
+		return metrics.Matrix{}, errBackwards
 	case step < time.Millisecond || to.Sub(from)/step > maxPoints:
-		return series.Matrix{}, fmt.Errorf("a step of %s gives more than %d points; use a longer one", step, maxPoints)
+		return metrics.Matrix{}, fmt.Errorf("a step of %s gives more than %d points; use a longer one", step, maxPoints)
 	}
 	ask := span(from, to)
 	ask.Set("query", q.Expression)
 	ask.Set("step", strconv.FormatFloat(step.Seconds(), 'f', -1, 64))
 	body, err := p.get(ctx, "api/v1/query_range", ask)
 	if err != nil {
-		return series.Matrix{}, err
+		return metrics.Matrix{}, err
 	}
-	matrix, err := series.ReadMatrix(bytes.NewReader(body))
+	matrix, err := metrics.ReadMatrix(bytes.NewReader(body))
 	if err != nil {
-		return series.Matrix{}, errors.New(p.server.Quote(err.Error()))
+		return metrics.Matrix{}, errors.New(p.server.Quote(err.Error()))
 	}
 	matrix.Warnings = p.quote(matrix.Warnings)
 	for i := range matrix.Series {
@@ -92,7 +92,7 @@ func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step t
 		}
 		s.Rename(s.Metric)
 	}
-	slices.SortStableFunc(matrix.Series, func(a, b series.Series) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(matrix.Series, func(a, b metrics.Series) int { return strings.Compare(a.Name, b.Name) })
 	return matrix, nil
 }
 

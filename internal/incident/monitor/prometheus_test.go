@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/dev/monitortest"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/monitor"
-	"github.com/casebook/casebook/internal/incident/series"
 )
 
 func noEnv(string) string { return "" }
@@ -56,8 +56,8 @@ func TestRealPrometheus(t *testing.T) {
 	t.Parallel()
 	shop, now := monitortest.NewShop(), time.Now().Truncate(time.Second)
 	server := monitor.Prometheus(monitortest.Prometheus(t, append(shop.Targets(), cluster(t, now))...)+"/api/v1/", noEnv)
-	read := func(t *testing.T, matcher string, from, to time.Time) map[string][]series.Series {
-		all, step := map[string][]series.Series{}, monitor.Step(from, to)
+	read := func(t *testing.T, matcher string, from, to time.Time) map[string][]metrics.Series {
+		all, step := map[string][]metrics.Series{}, monitor.Step(from, to)
 		for _, q := range must(server.Plan(t.Context(), builtIn(t), must(monitor.ParseMatcher(matcher))(t), from, to, step))(t) {
 			all[q.Name] = must(server.Range(t.Context(), q, from, to, step))(t).Series
 		}
@@ -110,7 +110,7 @@ func TestRealPrometheus(t *testing.T) {
 	})
 }
 
-func checkMeasured(t *testing.T, all map[string][]series.Series) {
+func checkMeasured(t *testing.T, all map[string][]metrics.Series) {
 	for _, template := range builtIn(t) {
 		var got []string
 		for _, s := range all[template.Name] {

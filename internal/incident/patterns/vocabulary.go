@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 // A level is how serious a program says that a line is.
@@ -53,9 +54,7 @@ func (t tone) weight() float64 {
 	return 0
 }
 
-var alarms = set(`error errors exception traceback fail fails failed failing failure fatal panic crash crashed killed
-	abort aborted refused denied rejected unable cannot unavailable unreachable unhealthy timeout timed deadline
-	exceeded exhausted deadlock corrupt corrupted overflow oom segfault`)
+var alarms = set(anomaly.FailureWords)
 
 // alarming reports whether a word, in lower case, speaks of trouble.
 func alarming(word []byte) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 // Recognise reports whether a file is a runbook, from its name and first bytes:
@@ -17,7 +18,7 @@ func Recognise(name string, head []byte) bool {
 	if err != nil || bytes.IndexByte(data, 0) >= 0 || len(bytes.TrimSpace(data)) == 0 {
 		return false
 	}
-	base := strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(name, `\`, "/"))), ".gz")
+	base := unpack.PlainName(strings.ToLower(path.Base(strings.ReplaceAll(name, `\`, "/"))))
 	switch path.Ext(base) {
 	case ".md", ".markdown", ".mdown", ".mdx":
 		return true

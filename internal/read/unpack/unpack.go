@@ -15,6 +15,8 @@ import (
 	"path"
 	"strings"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // A Stream is the plain content of a file or of one member.
@@ -63,7 +65,7 @@ func (w *walker) walk(s Stream, depth int) {
 	content := bufio.NewReader(&sticky{Reader: s.Reader})
 	s.Reader = content
 	head, _ := content.Peek(512) // a failed read fails again for whoever reads on
-	codec := codecOf(head)
+	kind, codec := Detect(head)
 	isZip := bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06"))
 	isTar := len(head) == 512 && string(head[257:262]) == "ustar" && bytes.IndexByte(head, 0) >= 0
 
@@ -79,23 +81,23 @@ func (w *walker) walk(s Stream, depth int) {
 	case isZip:
 		err = w.unzip(s, whole, depth+1)
 	default:
-		err = w.decompress(s, codec, depth+1)
+		err = w.decompress(s, kind, codec, depth+1)
 	}
 	if err != nil {
 		w.fail(s.Name, err)
 	}
 }
 
-func (w *walker) decompress(s Stream, c *codec, depth int) error {
-	r, modTime, err := c.open(s.Reader)
+func (w *walker) decompress(s Stream, kind string, open Codec, depth int) error {
+	r, err := open(s.Reader)
 	if err != nil {
-		return damaged(c.name, err)
+		return damaged(kind, err)
 	}
 	defer r.Close()
-	if !modTime.IsZero() {
-		s.ModTime = modTime.UTC()
+	if z, ok := r.(*gzip.Reader); ok && z.ModTime.Unix() > 0 {
+		s.ModTime = z.ModTime.UTC()
 	}
-	s.Reader = &layer{Reader: r, kind: c.name, meter: &w.meter}
+	s.Reader = &layer{Reader: r, kind: kind, meter: &w.meter}
 	w.walk(s, depth)
 	return nil
 }

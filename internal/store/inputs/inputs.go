@@ -1,5 +1,6 @@
-// Package inputs names big inputs by path, length and hash when a session
-// begins, and opens them later only if they are still what they were.
+// Package inputs is how every command opens its files. It names them by path,
+// length and hash when a session begins, and opens them later, compressed or inside
+// an archive, only if they are still what they were.
 package inputs
 
 import (
@@ -10,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -104,7 +106,7 @@ func disambiguate(files []artifacts.File) {
 			uses[file.Name]++
 		}
 		for i, file := range files {
-			parts, have := strings.Split(filepath.ToSlash(file.Path), "/"), strings.Count(file.Name, "/")+1
+			parts, have := strings.Split(path.Join(filepath.ToSlash(file.Path), strings.ReplaceAll(file.Member, "!", "/")), "/"), strings.Count(file.Name, "/")+1
 			if uses[file.Name] > 1 && have < len(parts) {
 				files[i].Name, again = strings.Join(parts[len(parts)-have-1:], "/"), true
 			}

@@ -15,11 +15,12 @@ import (
 
 	"github.com/casebook/casebook/internal/incident/changes"
 	"github.com/casebook/casebook/internal/incident/kube"
-	"github.com/casebook/casebook/internal/incident/payload"
+	"github.com/casebook/casebook/internal/incident/metrics"
+	"github.com/casebook/casebook/internal/incident/page"
 	"github.com/casebook/casebook/internal/incident/runbook"
-	"github.com/casebook/casebook/internal/incident/series"
 	"github.com/casebook/casebook/internal/incident/topology"
 	"github.com/casebook/casebook/internal/incident/traces"
+	"github.com/casebook/casebook/internal/read/unpack"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -33,11 +34,10 @@ const (
 	headLines    = 8
 )
 
-func readHead(r io.Reader) ([]byte, error) {
-	content, err := unpacked(r, maxStreamed)
+func readHead(r io.Reader) (_ []byte, err error) {
 	var head bytes.Buffer
 	for more := true; more && err == nil; {
-		_, err = io.CopyN(&head, content, headSize)
+		_, err = io.CopyN(&head, r, headSize)
 		isJSON := bytes.HasPrefix(head.Bytes(), []byte("{")) || bytes.HasPrefix(head.Bytes(), []byte("["))
 		more = !isJSON && head.Len() < wideHeadSize && bytes.Count(head.Bytes(), []byte("\n")) < headLines
 	}
@@ -47,26 +47,25 @@ func readHead(r io.Reader) ([]byte, error) {
 	return head.Bytes(), err
 }
 
-func identify(_ context.Context, _ *runtime.Call, q calls.FileQuery) (calls.Identity, error) {
+func identify(ctx context.Context, _ *runtime.Call, q calls.FileQuery) (calls.Identity, error) {
 	if isRepository(q.File.Path) {
 		return calls.Identity{Target: calls.ChangesTarget}, nil
 	}
-	f, _, err := inputs.OpenRegular(q.File.Path)
-	if err != nil {
+	var head []byte
+	err := inputs.Peek(ctx, q.File, func(r io.Reader) (err error) {
+		head, err = readHead(r)
+		return err
+	})
+	if errors.Is(err, inputs.ErrArchive) {
+		return calls.Identity{}, nil
+	} else if err != nil {
 		return calls.Identity{}, err
 	}
-	defer f.Close()
-	head, err := readHead(f)
-	if err != nil {
-		return calls.Identity{}, err
-	}
-	name := strings.TrimSuffix(strings.ToLower(path.Base(q.File.Name)), ".gz")
+	name := strings.ToLower(unpack.PlainName(path.Base(q.File.Name)))
 	switch {
-	case isArchive(head): // a tar file of logs would pass for the log of one service
-		return calls.Identity{}, errors.New("it is an archive; unpack it, and give the folder as evidence")
 	case traces.Recognise(head):
 		return calls.Identity{Target: calls.TracesTarget}, nil
-	case series.RecogniseJSON(head):
+	case metrics.RecogniseJSON(head):
 		return calls.Identity{Target: calls.MetricsTarget}, nil
 	case kube.Recognise(head):
 		return calls.Identity{Target: calls.KubernetesTarget}, nil
@@ -76,7 +75,7 @@ func identify(_ context.Context, _ *runtime.Call, q calls.FileQuery) (calls.Iden
 		return calls.Identity{Target: calls.TopologyTarget}, nil
 	case changes.Recognise(head):
 		return calls.Identity{Target: calls.ChangesTarget}, nil
-	case series.Recognise(head):
+	case metrics.Recognise(head):
 		return calls.Identity{Target: calls.MetricsTarget}, nil
 	case isLog(head) && !strings.HasSuffix(name, "sv"): // a table that is no log ends as a failed check
 		return calls.Identity{Target: calls.LogsTarget}, nil
@@ -127,18 +126,8 @@ func isLog(head []byte) bool {
 	return 2*stamped > lines
 }
 
-// isArchive knows zip and tar. A spreadsheet or a document is a zip file too, and is not meant.
-func isArchive(head []byte) bool {
-	const tarMagicAt = 257
-	if bytes.HasPrefix(head, []byte("PK\x03\x04")) {
-		return !bytes.Contains(head, []byte("[Content_Types].xml"))
-	}
-	magic := head[min(tarMagicAt, len(head)):]
-	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
-}
-
 func isPage(head []byte) bool {
-	_, err := payload.Read(bytes.NewReader(head))
+	_, err := page.Read(bytes.NewReader(head))
 	return err == nil
 }
 

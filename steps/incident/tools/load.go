@@ -1,9 +1,7 @@
 package tools
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -43,7 +41,7 @@ func unread(call *runtime.Call, name string, err error) artifacts.Check {
 	return artifacts.Check{Name: name, State: artifacts.Failed, Reason: text.Clip(err.Error(), 400)}
 }
 
-// load reads the whole of a pinned file, gzipped or not, with the given reader.
+// load reads the whole of a pinned file, compressed or not, with the given reader.
 func load[T any](ctx context.Context, call *runtime.Call, file artifacts.File, read func(io.Reader) (T, error)) (value T, from place, err error) {
 	from, err = stream(ctx, call, file, maxLoaded, func(r io.Reader) error {
 		content, err := io.ReadAll(r)
@@ -57,46 +55,21 @@ func load[T any](ctx context.Context, call *runtime.Call, file artifacts.File, r
 
 // stream gives read a pinned file's content, which fails past limit bytes.
 func stream(ctx context.Context, call *runtime.Call, file artifacts.File, limit int64, read func(io.Reader) error) (place, error) {
-	if file.Size > limit && !call.Retry { // a retry takes the file as it is by then
+	if file.Size > limit && file.Member == "" && !call.Retry { // a retry takes the file as it is by then
 		return place{call: call, file: file}, tooLarge(limit)
 	}
-	opened, err := inputs.Open(ctx, file, call.Retry)
-	if err != nil {
-		return place{call: call, file: file}, err
-	}
-	defer opened.Close()
-	content, err := unpacked(opened, limit)
-	if err == nil {
-		err = read(content)
-	}
-	return place{call: call, file: opened.File}, err
-}
-
-func unpacked(r io.Reader, limit int64) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" {
-		return &bounded{Reader: buffered, limit: limit}, nil
-	}
-	unzipped, err := gzip.NewReader(buffered)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	return &bounded{Reader: unzipped, limit: limit, zipped: true}, nil
+	found, err := inputs.Read(ctx, file, call.Retry, func(r io.Reader) error { return read(&bounded{Reader: r, limit: limit}) })
+	return place{call: call, file: found}, err
 }
 
 func tooLarge(limit int64) error {
 	return fmt.Errorf("it holds more than the limit of %d MiB; export a shorter period or fewer services", limit>>20)
 }
 
-func damaged(err error) error {
-	return fmt.Errorf("its gzip data is cut off or damaged: %v", inputs.Cause(err)) //nolint:errorlint // no reader may take it for the end of its text
-}
-
 // bounded puts the faults of reading into words.
 type bounded struct {
 	io.Reader
 	read, limit int64
-	zipped      bool
 }
 
 func (b *bounded) Read(p []byte) (int, error) {
@@ -104,8 +77,8 @@ func (b *bounded) Read(p []byte) (int, error) {
 	switch b.read += int64(n); {
 	case b.read > b.limit:
 		return n, tooLarge(b.limit)
-	case err != nil && b.zipped && !errors.Is(err, io.EOF):
-		return n, damaged(err)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return n, errors.New(err.Error()) // no reader may take it for the end of its text
 	}
 	return n, inputs.Cause(err)
 }

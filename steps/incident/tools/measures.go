@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/casebook/casebook/internal/incident/baseline"
+	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
 // measure names what a series measures as a person would: "p95 latency".
@@ -21,7 +21,7 @@ func (t *track) measure() string {
 	}
 	name, _ = cutUnit(name)
 	name = cmp.Or(strings.ReplaceAll(name, "_", " "), string(t.kind))
-	if name == string(baseline.Errors) && t.Unit == "%" {
+	if name == string(metrics.Errors) && t.Unit == "%" {
 		name = "error"
 	}
 	if strings.HasSuffix(name, "error") || strings.HasSuffix(name, "success") {
@@ -33,14 +33,14 @@ func (t *track) measure() string {
 	if status := cmp.Or(t.Labels["code"], t.Labels["status"], t.Labels["status_code"]); status != "" {
 		name += " with status " + status
 	}
-	if caller := baseline.CallerOf(t.Series); caller != "" {
+	if caller := metrics.CallerOf(t.Series); caller != "" {
 		name += " as seen from " + caller
 	}
 	return name
 }
 
 // move puts a shift into words: "rose from 80 ms to 1.2 s".
-func (t *track) move(shift baseline.Shift) string {
+func (t *track) move(shift metrics.Shift) string {
 	verb := "rose"
 	if shift.Level < shift.Normal {
 		verb = "fell"

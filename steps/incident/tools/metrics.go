@@ -9,8 +9,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/incident/baseline"
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -89,7 +88,7 @@ func judgeTracks(call *runtime.Call, q calls.Query, tracks []*track, source stri
 		if slot := [2]string{text.Fold(m.service), string(m.kind)}; !reported[slot] && len(found.Signs) < maxSigns {
 			sign := m.sign()
 			sign.Series.Steady = services[slot[0]].steadyKinds()
-			_, sign.Series.Timed = services[slot[0]].steady[string(baseline.Latency)]
+			_, sign.Series.Timed = services[slot[0]].steady[string(metrics.Latency)]
 			reported[slot], found.Signs = true, append(found.Signs, sign)
 		}
 	}
@@ -111,7 +110,7 @@ func judgeTracks(call *runtime.Call, q calls.Query, tracks []*track, source stri
 func callsIn(tracks []*track) (edges []calls.Call) {
 	seen := map[[2]string]bool{}
 	for _, t := range tracks {
-		pair := [2]string{baseline.CallerOf(t.Series), t.service}
+		pair := [2]string{metrics.CallerOf(t.Series), t.service}
 		if pair[0] != "" && pair[0] != pair[1] && !seen[pair] && len(edges) < maxCalls {
 			seen[pair] = true
 			edges = append(edges, calls.Call{Caller: pair[0], Callee: pair[1], Evidence: t.parts[0].cite("call", 0, "there is a series "+t.Name)})
@@ -127,8 +126,8 @@ func (s *service) note(m moved) bool {
 		s.moves = append(s.moves, m)
 	}
 	// A dashboard shows 0 for a service that it does not measure.
-	dead := m.Normal == 0 && (m.kind == baseline.Success || m.kind == baseline.Latency && m.Level == 0)
-	if baseline.CallerOf(m.Series) == "" && !dead {
+	dead := m.Normal == 0 && (m.kind == metrics.Success || m.kind == metrics.Latency && m.Level == 0)
+	if metrics.CallerOf(m.Series) == "" && !dead {
 		steady, seen := s.steady[string(m.kind)]
 		s.steady[string(m.kind)] = (steady || !seen) && !moves
 	}
@@ -149,7 +148,7 @@ func (s *service) steadyKinds() (kinds []string) {
 func (s *service) silence(start, end time.Time) (calls.Sign, bool) {
 	const strength = 4
 	t := latest(s.tracks)
-	if !baseline.Ceased(t.Points, start, end) {
+	if !metrics.Ceased(t.Points, start, end) {
 		return calls.Sign{}, false
 	}
 	last := t.Points[len(t.Points)-1]
@@ -170,7 +169,7 @@ func startOf(q calls.Query, tracks []*track) time.Time {
 	if !q.Start.IsZero() {
 		return q.Start
 	}
-	return baseline.LateStart(latest(tracks).Points)
+	return metrics.LateStart(latest(tracks).Points)
 }
 
 func outOfRange(tracks []*track, start time.Time) error {
@@ -183,7 +182,7 @@ func outOfRange(tracks []*track, start time.Time) error {
 // moved is a series and what it did.
 type moved struct {
 	*track
-	baseline.Shift
+	metrics.Shift
 }
 
 func strongestFirst(a, b moved) int {
@@ -206,7 +205,7 @@ func (m moved) sign() calls.Sign {
 	seen.Chart = chart(m.Points, m.Onset)
 	return calls.Sign{
 		Service: m.service, Source: calls.MetricsTarget, Kind: string(m.kind), What: "its " + m.measure() + " " + move,
-		Strength: m.Strength(), Onset: m.Onset.Time, OnsetBy: m.Onset.Time.Add(m.Step), Caller: baseline.CallerOf(m.Series),
+		Strength: m.Strength(), Onset: m.Onset.Time, OnsetBy: m.Onset.Time.Add(m.Step), Caller: metrics.CallerOf(m.Series),
 		Series: &calls.Series{
 			Name: m.Name, Normal: m.Normal, Level: m.Level, Bound: m.bound(), Last: m.last(), Counter: m.counter,
 			Old: m.Old, Unproven: m.Unproven, Stopped: m.Stopped,
@@ -217,10 +216,10 @@ func (m moved) sign() calls.Sign {
 
 // chart takes a few samples from either side of an onset. They are drawn evenly
 // spaced, so an older recording is left out unless it alone shows what is normal.
-func chart(points []series.Point, onset series.Point) *artifacts.Chart {
+func chart(points []metrics.Point, onset metrics.Point) *artifacts.Chart {
 	const side = 16
 	at := slices.Index(points, onset)
-	first, end := baseline.Recording(points, at)
+	first, end := metrics.Recording(points, at)
 	if points = points[:end]; first < at {
 		points, at = points[first:], at-first
 	}

@@ -12,8 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/base/walk"
-	"github.com/casebook/casebook/internal/incident/notice"
-	"github.com/casebook/casebook/internal/incident/payload"
+	"github.com/casebook/casebook/internal/incident/page"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
 )
@@ -32,15 +31,15 @@ type Firing struct {
 // body of Alertmanager, Grafana or PagerDuty, which gives one for each alert and
 // none for a test event. Credentials in the text are masked.
 func ReadFirings(r io.Reader) ([]Firing, error) {
-	data, err := io.ReadAll(io.LimitReader(r, notice.MaxSize+1))
-	var notices []notice.Notice
+	data, err := io.ReadAll(io.LimitReader(r, page.MaxSize+1))
+	var notices []page.Notice
 	switch {
 	case err != nil:
-	case notice.Recognise(data):
-		notices, err = notice.Parse(data)
+	case page.Recognise(data):
+		notices, err = page.Parse(data)
 	default:
-		notices = make([]notice.Notice, 1)
-		notices[0].Page, err = payload.Read(bytes.NewReader(data))
+		notices = make([]page.Notice, 1)
+		notices[0].Page, err = page.Read(bytes.NewReader(data))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the payload: %s", secrets.Mask(err.Error()))
@@ -92,23 +91,23 @@ func Lead(firings []Firing) Firing {
 
 // Retitle gives a page, which may be zero, a title and a service that were typed.
 // An empty one leaves the page's own.
-func Retitle(page incident.Page, title, service string) (incident.Page, error) {
-	if title = cmp.Or(title, page.Title); text.Line(title) == "" {
-		return page, errors.New("the title is empty; say in a few words what is wrong")
+func Retitle(p incident.Page, title, service string) (incident.Page, error) {
+	if title = cmp.Or(title, p.Title); text.Line(title) == "" {
+		return p, errors.New("the title is empty; say in a few words what is wrong")
 	}
 	encoded, _ := json.Marshal(map[string]string{"title": title, "service": service}) // strings always encode
 	typed, err := ReadPage(bytes.NewReader(encoded))
-	page.Title, page.Service = typed.Title, cmp.Or(typed.Service, page.Service)
-	return page, err
+	p.Title, p.Service = typed.Title, cmp.Or(typed.Service, p.Service)
+	return p, err
 }
 
-func pageOf(read payload.Page) incident.Page {
-	page := incident.Page{
+func pageOf(read page.Page) incident.Page {
+	p := incident.Page{
 		IncidentID: read.IncidentID, Title: read.Title, Service: read.Service, ImpactSummary: read.ImpactSummary,
 		Symptoms: read.Symptoms, SeverityHint: artifacts.Severity(read.SeverityHint), StartedAt: read.StartedAt,
 		RecentDeployment: (*incident.Deployment)(read.RecentDeployment),
 		RunbookReference: read.RunbookReference, OwnershipTeam: read.OwnershipTeam, Notes: read.Notes,
 	}
-	walk.Replace(&page, secrets.Mask)
-	return page
+	walk.Replace(&p, secrets.Mask)
+	return p
 }

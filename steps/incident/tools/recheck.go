@@ -49,7 +49,7 @@ func (s Sources) RecheckRequest(ctx context.Context, of *sessions.SessionArtifac
 		return runtime.Request{}, err
 	}
 	for i, file := range r.Evidence { // a log's folder may be what names its service
-		if at := slices.IndexFunc(earlier, func(f artifacts.File) bool { return f.Path == file.Path }); at >= 0 && len(s.evidence) == 0 {
+		if at := slices.IndexFunc(earlier, func(f artifacts.File) bool { return f.Path == file.Path && f.Member == file.Member }); at >= 0 && len(s.evidence) == 0 {
 			r.Evidence[i].Name = earlier[at].Name
 		}
 	}

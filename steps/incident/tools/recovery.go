@@ -11,11 +11,10 @@ import (
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
-	"github.com/casebook/casebook/internal/incident/baseline"
 	"github.com/casebook/casebook/internal/incident/kube"
 	"github.com/casebook/casebook/internal/incident/kube/fault"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/patterns"
-	"github.com/casebook/casebook/internal/incident/series"
 	"github.com/casebook/casebook/internal/incident/traces"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -42,23 +41,25 @@ func (all *tracker) recheck(symptom calls.Symptom) calls.Outcome {
 		return unknown("several fresh series are called %s; give only the one that showed the symptom", was.Name)
 	}
 	if t.counter = was.Counter; t.counter {
-		t.Points = baseline.Rate(t.Points)
+		t.Points = metrics.Rate(t.Points)
 	}
-	fresh := slices.DeleteFunc(slices.Clone(t.Points), func(p series.Point) bool { return !p.Time.After(was.Last) })
+	fresh := slices.DeleteFunc(slices.Clone(t.Points), func(p metrics.Point) bool { return !p.Time.After(was.Last) })
 	switch end := latest(all.tracks).last(); {
 	case len(fresh) == 0:
 		return unknown("%s has no sample later than those of the incident", was.Name)
-	case baseline.Ceased(t.Points, t.last(), end):
+	case metrics.Ceased(t.Points, t.last(), end):
 		return unknown("%s ends at %s, before the other series do", was.Name, t.last().Format(time.RFC3339))
 	}
 	// The middle one of the last three, or the worse of two, so that no single sample decides.
-	worse := func(a, b series.Point) int { return cmp.Compare(a.Value, b.Value) * cmp.Compare(was.Level, was.Normal) }
+	worse := func(a, b metrics.Point) int {
+		return cmp.Compare(a.Value, b.Value) * cmp.Compare(was.Level, was.Normal)
+	}
 	last := slices.SortedFunc(slices.Values(fresh[max(len(fresh)-3, 0):]), worse)
 	now := last[len(last)/2]
 
 	t.service = symptom.Service
 	state, clause := artifacts.Clean, fmt.Sprintf("its %s is back at %s, from %s", t.measure(), t.quantity(now.Value), t.quantity(was.Level))
-	if worse(now, series.Point{Value: was.Bound}) > 0 {
+	if worse(now, metrics.Point{Value: was.Bound}) > 0 {
 		state, clause = artifacts.Found, fmt.Sprintf("its %s is %s, and was %s in the incident", t.measure(), t.quantity(now.Value), t.quantity(was.Level))
 	}
 	cited := t.placeOf(now).evidence("metric_level", now.Line, fmt.Sprintf("%s was %s at %s", t.Name, t.quantity(now.Value), now.Time.Format(time.RFC3339)))

@@ -109,6 +109,9 @@ func pin(ctx context.Context, paths []string) ([]artifacts.File, error) {
 		}
 		return inputs.Contents
 	})
+	if err == nil {
+		files, err = inputs.Expand(ctx, files)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the evidence: %w", err)
 	}

@@ -11,10 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/incident/baseline"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/monitor"
 	"github.com/casebook/casebook/internal/incident/patterns"
-	"github.com/casebook/casebook/internal/incident/series"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -47,7 +46,7 @@ func around(q calls.Query, after time.Duration) (start, end time.Time, err error
 }
 
 func (s servers) queryPrometheus(ctx context.Context, call *runtime.Call, q calls.Query) (found calls.Reading, err error) {
-	start, end, err := around(q, baseline.Horizon)
+	start, end, err := around(q, metrics.Horizon)
 	if err != nil {
 		return found, err
 	}
@@ -81,7 +80,7 @@ func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, 
 	if err != nil {
 		return nil, err
 	}
-	answers, failures := make([]series.Matrix, len(plan)), make([]error, len(plan))
+	answers, failures := make([]metrics.Matrix, len(plan)), make([]error, len(plan))
 	var group errgroup.Group
 	group.SetLimit(monitor.AtOnce)
 	for i, query := range plan {

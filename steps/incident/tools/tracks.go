@@ -12,17 +12,16 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/incident/baseline"
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 
 // track is one series, joined from the files that hold different periods of it.
 type track struct {
-	series.Series
+	metrics.Series
 	service string
-	kind    baseline.Kind
+	kind    metrics.Kind
 	counter bool
 	// parts says which file holds the samples from each time on.
 	parts []part
@@ -54,12 +53,12 @@ func loadTracks(ctx context.Context, call *runtime.Call, q calls.Query, found *c
 	return all
 }
 
-func readSeries(r io.Reader) (series.File, error) {
+func readSeries(r io.Reader) (metrics.File, error) {
 	buffered := bufio.NewReaderSize(r, headSize)
-	if head, _ := buffered.Peek(headSize); series.RecogniseJSON(head) { // a short file is all there
-		return series.ReadJSON(buffered)
+	if head, _ := buffered.Peek(headSize); metrics.RecogniseJSON(head) { // a short file is all there
+		return metrics.ReadJSON(buffered)
 	}
-	return series.ReadCSV(buffered)
+	return metrics.ReadCSV(buffered)
 }
 
 // tracker joins the series of several sources.
@@ -69,16 +68,16 @@ type tracker struct {
 }
 
 // add takes in the series of one source, whose title may say what they measure.
-func (all *tracker) add(read []series.Series, from place, title string, q calls.Query) {
+func (all *tracker) add(read []metrics.Series, from place, title string, q calls.Query) {
 	if all.byName == nil {
 		all.byName = map[string][]*track{}
 	}
 	known := slices.Concat(q.Services, q.Focus)
 	for _, s := range read {
-		t := &track{Series: s, service: baseline.ServiceOf(s, known), parts: []part{{from, s.Points[0].Time}}}
-		t.kind = baseline.KindOf(s, t.service, title)
+		t := &track{Series: s, service: metrics.ServiceOf(s, known), parts: []part{{from, s.Points[0].Time}}}
+		t.kind = metrics.KindOf(s, t.service, title)
 		if len(s.Labels) == 0 && strings.EqualFold(s.Name, t.service) { // each panel has this same legend
-			t.Name = strings.TrimSpace(t.service + " " + baseline.Subject(t.kind, title))
+			t.Name = strings.TrimSpace(t.service + " " + metrics.Subject(t.kind, title))
 			t.Metric = t.Name
 		}
 		if name := string(t.kind) + " " + strings.ToLower(t.Name); !slices.ContainsFunc(all.byName[name], t.joins) {
@@ -89,8 +88,8 @@ func (all *tracker) add(read []series.Series, from place, title string, q calls.
 
 func (all *tracker) finish(q calls.Query) []*track {
 	for _, t := range all.tracks {
-		if t.counter = baseline.IsCounter(t.Series); t.counter {
-			t.Points = baseline.Rate(t.Points)
+		if t.counter = metrics.IsCounter(t.Series); t.counter {
+			t.Points = metrics.Rate(t.Points)
 		}
 		t.service = cmp.Or(t.service, q.Paged, unnamed)
 	}
@@ -99,7 +98,7 @@ func (all *tracker) finish(q calls.Query) []*track {
 
 // joins adds t's samples to another period of the same series, unless they overlap.
 func (t *track) joins(other *track) bool {
-	at, _ := slices.BinarySearchFunc(other.Points, t.Points[0].Time, func(p series.Point, when time.Time) int { return p.Time.Compare(when) })
+	at, _ := slices.BinarySearchFunc(other.Points, t.Points[0].Time, func(p metrics.Point, when time.Time) int { return p.Time.Compare(when) })
 	if at < len(other.Points) && !other.Points[at].Time.After(t.last()) {
 		return false
 	}
@@ -112,7 +111,7 @@ func (t *track) joins(other *track) bool {
 func (t *track) last() time.Time { return t.Points[len(t.Points)-1].Time }
 
 // placeOf returns the file that holds a sample.
-func (t *track) placeOf(sample series.Point) place {
+func (t *track) placeOf(sample metrics.Point) place {
 	from := t.parts[0]
 	for _, p := range t.parts {
 		if !p.since.After(sample.Time) {
@@ -122,7 +121,7 @@ func (t *track) placeOf(sample series.Point) place {
 	return from.place
 }
 
-func (t *track) compare(start time.Time) (baseline.Shift, bool) {
+func (t *track) compare(start time.Time) (metrics.Shift, bool) {
 	var full float64
 	switch _, named := cutUnit(strings.TrimSuffix(t.Metric, "_total")); {
 	case cmp.Or(t.Unit, named) == "%":
@@ -130,5 +129,5 @@ func (t *track) compare(start time.Time) (baseline.Shift, bool) {
 	case strings.Contains(t.Metric, "throttled") && (cmp.Or(t.Unit, named) == "s" || strings.HasSuffix(t.Metric, "_ratio")):
 		full = 1 // second in each second
 	}
-	return baseline.Compare(t.Points, t.kind, full, start)
+	return metrics.Compare(t.Points, t.kind, full, start)
 }

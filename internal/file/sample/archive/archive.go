@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 // MaxUnpacked is the most bytes that one stream or member may expand to.
@@ -32,8 +33,9 @@ var errBomb = fmt.Errorf("it expands to more than %d MiB, as a decompression bom
 
 // Recognise reports whether head starts something that Analyse opens.
 func Recognise(_ string, head []byte) bool {
+	_, codec := unpack.Detect(head)
 	return IsZip(head) || isTar(head) || starts(head, arMagic) || starts(head, sevenMagic) || starts(head, rarMagic) ||
-		codecOf(head) != nil
+		codec != nil
 }
 
 // Analyse opens an archive. Content that starts as nothing it knows is read as
@@ -43,7 +45,7 @@ func Analyse(ctx context.Context, p trait.Part) trait.Notes {
 	content := bufio.NewReader(io.NewSectionReader(p.Content, 0, p.Content.Size()))
 	head, _ := content.Peek(headSize) // a failed read fails again below
 	var err error
-	switch open := codecOf(head); {
+	switch _, open := unpack.Detect(head); {
 	case open != nil:
 		err = o.decompress(ctx, open, content)
 	case starts(head, arMagic):
@@ -119,7 +121,7 @@ func (o *opener) checkPath(name string) {
 }
 
 // decompress streams a compressed tar, so that it is never held whole.
-func (o *opener) decompress(ctx context.Context, open codec, packed io.Reader) error {
+func (o *opener) decompress(ctx context.Context, open unpack.Codec, packed io.Reader) error {
 	r, err := open(packed)
 	if err != nil {
 		return err

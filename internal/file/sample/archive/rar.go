@@ -7,12 +7,14 @@ import (
 	"io"
 
 	"github.com/nwaples/rardecode/v2"
+
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 const rarMagic = "Rar!\x1a\x07"
 
 func (o *opener) unrar(ctx context.Context, packed io.Reader) error {
-	members, err := rardecode.NewReader(packed, rardecode.Password(password), rardecode.MaxDictionarySize(maxWindow))
+	members, err := rardecode.NewReader(packed, rardecode.Password(password), rardecode.MaxDictionarySize(unpack.MaxWindow))
 	if err != nil {
 		return rarError(err)
 	}

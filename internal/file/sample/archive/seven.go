@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/casebook/casebook/internal/file/sample/cursor"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 const (
@@ -124,9 +125,9 @@ func (o *opener) unfold(f folder) (content io.Reader, err error) {
 				used++
 			}
 		case "\x04\x01\x08":
-			content, err = inflate(content)
+			content, err = unpack.Deflate(content)
 		case "\x04\x02\x02":
-			content, err = bunzip(content)
+			content, err = unpack.Bzip2(content)
 		default:
 			err = fmt.Errorf("7z method %x: %w", c.method, errors.ErrUnsupported)
 		}

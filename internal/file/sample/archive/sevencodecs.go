@@ -16,11 +16,12 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/casebook/casebook/internal/file/sample/cursor"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 const sevenAES = "\x06\xf1\x07\x01"
 
-var errWindow = fmt.Errorf("a window of over %d MiB: %w", maxWindow>>20, errors.ErrUnsupported)
+var errWindow = fmt.Errorf("a window of over %d MiB: %w", unpack.MaxWindow>>20, errors.ErrUnsupported)
 
 // unlzma gives a bare stream the header of an .lzma file.
 func unlzma(c *coder, packed io.Reader) (io.Reader, error) {
@@ -28,7 +29,7 @@ func unlzma(c *coder, packed io.Reader) (io.Reader, error) {
 		return nil, errIndex
 	}
 	window := min(int64(binary.LittleEndian.Uint32(c.properties[1:])), c.size)
-	if window > maxWindow {
+	if window > unpack.MaxWindow {
 		return nil, errWindow
 	}
 	header := binary.LittleEndian.AppendUint32([]byte{c.properties[0]}, uint32(window))
@@ -44,7 +45,7 @@ func unlzma2(c *coder, filtered bool, packed io.Reader) (io.Reader, error) {
 		return nil, errIndex
 	}
 	window := min(c.properties[0], lzma.EncodeDictCap(c.size))
-	if window > lzma.EncodeDictCap(maxWindow) {
+	if window > lzma.EncodeDictCap(unpack.MaxWindow) {
 		return nil, errWindow
 	}
 	block := []byte{2, 0, lzma2Filter, 1, window, 0, 0, 0}
@@ -52,7 +53,7 @@ func unlzma2(c *coder, filtered bool, packed io.Reader) (io.Reader, error) {
 		block = []byte{2, 1, x86Filter, 0, lzma2Filter, 1, window, 0}
 	}
 	summed := func(b []byte) []byte { return binary.LittleEndian.AppendUint32(b, crc32.ChecksumIEEE(b)) }
-	return unxz(io.MultiReader(bytes.NewReader(slices.Concat([]byte(xzMagic), summed([]byte{0, 0}), summed(block))), packed))
+	return unpack.XZ(io.MultiReader(bytes.NewReader(slices.Concat([]byte(xzMagic), summed([]byte{0, 0}), summed(block))), packed))
 }
 
 func (o *opener) decryptSeven(properties []byte, sealed io.Reader) (io.Reader, error) {

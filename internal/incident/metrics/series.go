@@ -1,10 +1,12 @@
-// Package series reads metrics from CSV, in the wide form that Grafana exports
-// or the long form that a database query gives.
+// Package metrics reads time series, from CSV (wide as Grafana exports it, or long
+// as a database query gives it) or from Prometheus's JSON, and measures how far
+// each left its baseline around the start of an incident. A series is compared only
+// with itself, by medians and quantiles, so that a spike or a gap changes little.
 //
 // Every series comes out in time order, in one unit, and with finite values
 // only. A cell that is neither a number nor a known way to write a gap is an
 // error that names its line.
-package series
+package metrics
 
 import (
 	"errors"

@@ -1,10 +1,4 @@
-// Package notice reads the webhook bodies of Alertmanager, Grafana alerting and
-// PagerDuty (v3) as pages.
-//
-// Senders repeat themselves, so each notice has a key that is the same for all
-// that is said about one firing. Nothing here checks who sent a body, and all
-// of its text is untrusted.
-package notice
+package page
 
 import (
 	"bytes"
@@ -19,7 +13,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/incident/payload"
 )
 
 // MaxSize is the longest body that is read.
@@ -35,9 +28,10 @@ const (
 	PagerDuty    Sender = "pagerduty"
 )
 
-// A Notice is news of one firing.
+// A Notice is news of one firing. Senders repeat themselves, so its key is the same
+// for all that is said about that firing.
 type Notice struct {
-	Page   payload.Page
+	Page   Page
 	Sender Sender
 	// Key is equal for a repeated delivery and for the notice that resolves the
 	// firing, and differs when the alert fires anew. It is fit for a file name.
@@ -125,7 +119,7 @@ type draft struct {
 }
 
 // page reads the draft as any other page is read.
-func (d draft) page(started time.Time, notes ...string) (payload.Page, error) {
+func (d draft) page(started time.Time, notes ...string) (Page, error) {
 	fields := []*string{&d.ID, &d.Title, &d.Service, &d.Impact, &d.Severity, &d.Runbook, &d.Team}
 	for i := range d.Symptoms {
 		fields = append(fields, &d.Symptoms[i])
@@ -134,7 +128,7 @@ func (d draft) page(started time.Time, notes ...string) (payload.Page, error) {
 		*field = text.Clip(text.Line(*field), 2000)
 	}
 	encoded, _ := json.Marshal(d) // strings always encode
-	page, err := payload.Read(bytes.NewReader(encoded))
+	page, err := Read(bytes.NewReader(encoded))
 	page.StartedAt, page.Notes = started, append(page.Notes, notes...)
 	return page, err
 }

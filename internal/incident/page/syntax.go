@@ -1,4 +1,4 @@
-package payload
+package page
 
 import (
 	"bytes"

@@ -1,10 +1,12 @@
-// Package payload reads the page that opens an incident, in JSON or YAML.
+// Package page reads the page that opens an incident, from a payload that a person
+// wrote in JSON or YAML ([Read]) or from a webhook of Alertmanager, Grafana alerting
+// or PagerDuty v3 ([Parse]). Nothing here checks who sent it, and all its text is untrusted.
 //
-// Only a title is required. Keys may be spelled in any case and with any
+// A payload needs only a title. Keys may be spelled in any case and with any
 // separator, and null or empty values count as absent. What is set aside or
 // assumed is told in [Page.Notes]; what is malformed is an error that names the
 // field and the line.
-package payload
+package page
 
 import (
 	"fmt"

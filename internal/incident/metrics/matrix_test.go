@@ -1,4 +1,4 @@
-package series_test
+package metrics_test
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 
 func TestMatrixForms(t *testing.T) {
 	start := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
-	want := []series.Series{{
+	want := []metrics.Series{{
 		Name: `errors{job="cart"}`, Metric: "errors", Labels: map[string]string{"job": "cart"}, Column: 1,
-		Points: []series.Point{{Time: start, Value: 0.25, Line: 1}, {Time: start.Add(15500 * time.Millisecond), Value: 2000, Line: 1}},
+		Points: []metrics.Point{{Time: start, Value: 0.25, Line: 1}, {Time: start.Add(15500 * time.Millisecond), Value: 2000, Line: 1}},
 	}}
 	for name, file := range map[string]string{
 		"whole": matrixReply, "data": matrixData, "result": matrixResult,
@@ -34,8 +34,8 @@ func TestMatrixForms(t *testing.T) {
 		"milliseconds":    strings.NewReplacer("1772359215.5", "1772359215500", "1772359200", "1772359200000").Replace(matrixReply),
 		"type last":       `{"data":{"result":` + matrixResult + `,"resultType":"matrix"}}`,
 	} {
-		got, err := series.ReadJSON(strings.NewReader(file))
-		if err != nil || !reflect.DeepEqual(got.Series, want) || !series.RecogniseJSON([]byte(file[:len(file)*3/4])) {
+		got, err := metrics.ReadJSON(strings.NewReader(file))
+		if err != nil || !reflect.DeepEqual(got.Series, want) || !metrics.RecogniseJSON([]byte(file[:len(file)*3/4])) {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}
@@ -47,7 +47,7 @@ func TestMatrixLinesAndSeveralReplies(t *testing.T) {
 		t.Fatal(err)
 	}
 	file := matrixReply + "\n" + indented.String()
-	m, err := series.ReadMatrix(strings.NewReader(file))
+	m, err := metrics.ReadMatrix(strings.NewReader(file))
 	if err != nil || len(m.Series) != 2 || len(m.Warnings) != 2 {
 		t.Fatal(m, err)
 	}
@@ -73,14 +73,14 @@ func TestMatrixErrors(t *testing.T) {
 		`[{"values":{}}]`:                  "stands where",
 		`{"status":"error","errorType":"bad_data","error":"parse error"}`: "the query failed (parse error)",
 	} {
-		if _, err := series.ReadJSON(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := metrics.ReadJSON(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", file, err, want)
 		}
 	}
 }
 
 func TestAMatrixIsRecognisedInAnyOrderOfKeys(t *testing.T) {
-	if !series.RecogniseJSON([]byte(`{"data":{"result":[{"values":[[1,"2"]],"metric":{"job":`)) {
+	if !metrics.RecogniseJSON([]byte(`{"data":{"result":[{"values":[[1,"2"]],"metric":{"job":`)) {
 		t.Error("values before labels were not recognised")
 	}
 }
@@ -90,7 +90,7 @@ func TestOtherJSONIsNoMatrix(t *testing.T) {
 		"", "time,value\n", `{"data":[{"traceID":"1"}]}`, `{"msg":"resultType matrix"}`, `[{"metric":"cpu","values":[[1,2]]}]`,
 		`{"status":"success","data":{"resultType":"streams","result":[{"stream":{},"values":[["1","x"]]}]}}`,
 	} {
-		if series.RecogniseJSON([]byte(file)) {
+		if metrics.RecogniseJSON([]byte(file)) {
 			t.Errorf("recognised %s", file)
 		}
 	}
@@ -99,8 +99,8 @@ func TestOtherJSONIsNoMatrix(t *testing.T) {
 func FuzzReadJSON(f *testing.F) {
 	f.Add(matrixReply)
 	f.Fuzz(func(t *testing.T, file string) {
-		series.RecogniseJSON([]byte(file))
-		got, _ := series.ReadJSON(strings.NewReader(file))
+		metrics.RecogniseJSON([]byte(file))
+		got, _ := metrics.ReadJSON(strings.NewReader(file))
 		for _, s := range got.Series {
 			for i, p := range s.Points {
 				if math.IsNaN(p.Value) || math.IsInf(p.Value, 0) || i > 0 && !p.Time.After(s.Points[i-1].Time) {
@@ -119,7 +119,7 @@ func BenchmarkReadJSON(b *testing.B) {
 	one := `{"metric":{"job":"cart"},"values":[` + strings.Join(points, ",") + `]}`
 	file := []byte("[" + strings.Repeat(one+",", 199) + one + "]")
 	for name, read := range map[string]func() error{
-		"casebook":      func() error { _, err := series.ReadJSON(bytes.NewReader(file)); return err },
+		"casebook":      func() error { _, err := metrics.ReadJSON(bytes.NewReader(file)); return err },
 		"encoding-json": func() error { return json.Unmarshal(file, new(any)) },
 	} {
 		b.Run(name, func(b *testing.B) {

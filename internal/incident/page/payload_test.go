@@ -1,4 +1,4 @@
-package payload_test
+package page_test
 
 import (
 	"fmt"
@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/incident/payload"
+	"github.com/casebook/casebook/internal/incident/page"
 )
 
 func ExampleRead() {
-	page, err := payload.Read(strings.NewReader("Title: Checkout is slow\nseverityHint: SEV-2\nsevrice: cart"))
-	fmt.Println(page.Title, page.SeverityHint, err)
-	fmt.Println(page.Notes[0])
+	got, err := page.Read(strings.NewReader("Title: Checkout is slow\nseverityHint: SEV-2\nsevrice: cart"))
+	fmt.Println(got.Title, got.SeverityHint, err)
+	fmt.Println(got.Notes[0])
 	// Output:
 	// Checkout is slow high <nil>
 	// The page's unknown field "sevrice" was ignored; did you mean service?
@@ -22,7 +22,7 @@ func ExampleRead() {
 var ten = time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
 
 func TestSpellingsAgree(t *testing.T) {
-	want := payload.Page{IncidentID: "1.10", Title: "a/b", Symptoms: []string{"slow"}, SeverityHint: "critical", StartedAt: ten}
+	want := page.Page{IncidentID: "1.10", Title: "a/b", Symptoms: []string{"slow"}, SeverityHint: "critical", StartedAt: ten}
 	for _, in := range []string{
 		`{"incident_id":1.10,"title":"a\/b","symptoms":["slow",null],"severity_hint":1,"started_at":"2026-03-01T10:00:00Z","service":null}`,
 		`[{"IncidentID":"1.10","TITLE":[" a/b "],"symptoms":"slow","severity-hint":"P1","startedAt":1772359200,"recent_deployment":false}]`,
@@ -30,14 +30,14 @@ func TestSpellingsAgree(t *testing.T) {
 		"```json\n// pasted\n" + `{"incident_id":1.10,"title":"a\/b","symptoms":"slow","severity_hint":"P1","started_at":1772359200}` + "\n```\n",
 		"{<<: {title: old, incident_id: 1.10}, title: a/b, symptoms: slow, severity_hint: sev0, started_at: '2026-03-01T10:00Z'}",
 	} {
-		if got, err := payload.Read(strings.NewReader(in)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := page.Read(strings.NewReader(in)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("Read(%q) = %+v, %v", in, got, err)
 		}
 	}
 }
 
 func TestDeployment(t *testing.T) {
-	for in, want := range map[string]*payload.Deployment{
+	for in, want := range map[string]*page.Deployment{
 		"None":                               nil,
 		"true":                               {},
 		"v2 at 09:55":                        {Text: "v2 at 09:55"},
@@ -45,7 +45,7 @@ func TestDeployment(t *testing.T) {
 		"v2 on 2026-03-01 at 11:00 +01:00 .": {Text: "v2 on 2026-03-01 at 11:00 +01:00 .", Time: ten},
 		"{service: cart, version: 1.10, deployedAt: '2026-03-01T10:00:00Z', summary: fix}": {Text: "fix", Service: "cart", Version: "1.10", Time: ten},
 	} {
-		got, err := payload.Read(strings.NewReader("title: t\nrecent_deployment: " + in))
+		got, err := page.Read(strings.NewReader("title: t\nrecent_deployment: " + in))
 		if err != nil || !reflect.DeepEqual(got.RecentDeployment, want) || got.Notes != nil {
 			t.Errorf("%s: %+v, %q, %v", in, got.RecentDeployment, got.Notes, err)
 		}
@@ -59,7 +59,7 @@ func TestNotes(t *testing.T) {
 		"severity: high":                         "did you mean severity_hint?",
 		"recent_deployment: v2 01/02/2026 10:00": "ambiguous",
 	} {
-		got, err := payload.Read(strings.NewReader("title: t\n" + in))
+		got, err := page.Read(strings.NewReader("title: t\n" + in))
 		if err != nil || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], want) {
 			t.Errorf("%s: %q, %v", in, got.Notes, err)
 		}
@@ -91,7 +91,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		bomb.String():                          "aliases",
 		strings.Repeat("#", 1<<20+1):           "over 1 MiB",
 	} {
-		if _, err := payload.Read(strings.NewReader(in)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := page.Read(strings.NewReader(in)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Read(%.40q): %v, want %q", in, err, want)
 		}
 	}

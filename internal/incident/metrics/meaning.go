@@ -1,12 +1,10 @@
-package baseline
+package metrics
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/casebook/casebook/internal/incident/series"
 )
 
 // Kind is what a series measures, which says which direction is bad.
@@ -43,7 +41,7 @@ const filler = "rate ratio percent pct total count sum avg average mean median m
 
 // KindOf reads what a series measures from its name. title, the name of its
 // file or panel, decides where the legend holds only a service.
-func KindOf(s series.Series, service, title string) Kind {
+func KindOf(s Series, service, title string) Kind {
 	name := strings.ToLower(s.Metric)
 	if len(s.Labels) == 0 {
 		name = strings.Replace(name, strings.ToLower(service), " ", 1) // a service may be called error-pages
@@ -93,7 +91,7 @@ func Subject(kind Kind, title string) string {
 }
 
 // whose sets apart what a series says of something other than its service.
-func whose(kind Kind, s series.Series, said []string) Kind {
+func whose(kind Kind, s Series, said []string) Kind {
 	says := func(list string) bool {
 		return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(said, word) })
 	}
@@ -107,7 +105,7 @@ func whose(kind Kind, s series.Series, said []string) Kind {
 }
 
 // CallerOf returns the near end of the call that a series describes, or "".
-func CallerOf(s series.Series) string {
+func CallerOf(s Series) string {
 	return cmp.Or(s.Labels["caller"], s.Labels["source_workload"], s.Labels["client"])
 }
 
@@ -121,7 +119,7 @@ func kindIn(said []string) Kind {
 }
 
 // IsCounter reports whether a series is named as a running total and behaves as one.
-func IsCounter(s series.Series) bool {
+func IsCounter(s Series) bool {
 	if !strings.HasSuffix(s.Metric, "_total") && !strings.HasSuffix(s.Metric, "_count") && !strings.HasSuffix(s.Metric, "_sum") {
 		return false
 	}
@@ -144,7 +142,7 @@ func IsCounter(s series.Series) bool {
 // describes the callee. Without a label that says so, it is the longest of the
 // known services in the legend, or else the legend's first word that is no part
 // of a metric's name.
-func ServiceOf(s series.Series, known []string) string {
+func ServiceOf(s Series, known []string) string {
 	for _, label := range []string{
 		"callee", "destination_service_name", "destination_workload", "service", "service_name", "svc", "app",
 		"application", "deployment", "workload", "component", "container", "server", "job", "pod", "node", "instance", "host",

@@ -1,4 +1,4 @@
-package series_test
+package metrics_test
 
 import (
 	"bytes"
@@ -9,11 +9,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/incident/series"
+	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
 func Example() {
-	file, err := series.ReadCSV(strings.NewReader(`"Time","latency{service=""cart""}"
+	file, err := metrics.ReadCSV(strings.NewReader(`"Time","latency{service=""cart""}"
 2026-03-01 10:01:00,1.2 s
 2026-03-01 10:00:00,12.5 ms
 `))
@@ -28,7 +28,7 @@ func Example() {
 // describe reads in, where @0 and @1 stand for two times a minute apart.
 func describe(in string) (result string, recognised bool) {
 	in = strings.NewReplacer("@0", "2026-03-01T10:00:00Z", "@1", "2026-03-01T10:01:00Z").Replace(in)
-	file, err := series.ReadCSV(strings.NewReader(in))
+	file, err := metrics.ReadCSV(strings.NewReader(in))
 	var parts []string
 	if err != nil {
 		parts = append(parts, err.Error())
@@ -39,7 +39,7 @@ func describe(in string) (result string, recognised bool) {
 			parts = append(parts, fmt.Sprintf("%d:%s=%g%s", p.Line, p.Time.Format("0102T1504"), p.Value, s.Unit))
 		}
 	}
-	return strings.Join(parts, " "), series.Recognise([]byte(in))
+	return strings.Join(parts, " "), metrics.Recognise([]byte(in))
 }
 
 func TestForms(t *testing.T) {
@@ -88,8 +88,8 @@ func TestBadRowsAreRecognisedAndNamed(t *testing.T) {
 func FuzzReadCSV(f *testing.F) {
 	f.Add("time;a{b=\"c\"};service\n1774101600;1,5 ms;x\n46082.5;2 s;x\n")
 	f.Fuzz(func(t *testing.T, in string) {
-		series.Recognise([]byte(in))
-		file, _ := series.ReadCSV(strings.NewReader(in))
+		metrics.Recognise([]byte(in))
+		file, _ := metrics.ReadCSV(strings.NewReader(in))
 		for _, s := range file.Series {
 			for i, p := range s.Points {
 				if math.IsNaN(p.Value) || math.IsInf(p.Value, 0) || i > 0 && !p.Time.After(s.Points[i-1].Time) {
@@ -116,7 +116,7 @@ func BenchmarkReadCSV(b *testing.B) {
 	b.SetBytes(int64(len(in)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := series.ReadCSV(bytes.NewReader(in)); err != nil {
+		if _, err := metrics.ReadCSV(bytes.NewReader(in)); err != nil {
 			b.Fatal(err)
 		}
 	}

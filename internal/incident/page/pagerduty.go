@@ -1,4 +1,4 @@
-package notice
+package page
 
 import (
 	"cmp"
@@ -34,7 +34,7 @@ func (e event) notices() ([]Notice, error) {
 	if json.Unmarshal(e.Data, &in) != nil || strings.TrimSpace(in.ID) == "" {
 		return nil, errors.New("the event's data is not an incident with an id; send the body as PagerDuty wrote it")
 	}
-	started, err := moment("created_at", in.CreatedAt)
+	started, err := parseTime("created_at", in.CreatedAt)
 	if err != nil {
 		return nil, err
 	}

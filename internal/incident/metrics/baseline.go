@@ -1,15 +1,10 @@
-// Package baseline measures how far a series left its own normal range around
-// the start of an incident. It compares a series only with itself, by medians
-// and quantiles, so that a spike or a gap changes little.
-package baseline
+package metrics
 
 import (
 	"math"
 	"slices"
 	"sort"
 	"time"
-
-	"github.com/casebook/casebook/internal/incident/series"
 )
 
 const (
@@ -36,7 +31,7 @@ type Shift struct {
 	// spread. It is 0 for a move in the harmless direction.
 	Deviations float64
 	// Onset is the first sample of the departure, and Step the sampling interval.
-	Onset series.Point
+	Onset Point
 	Step  time.Duration
 	// Old is set when the series was already at that level where its latest
 	// recording begins, so that only an older one shows a difference.
@@ -59,7 +54,7 @@ func (s Shift) Strength() float64 {
 // Compare judges points, which are in time order, around start. It reports
 // false if they hold too little before it or nothing after it. full is the value
 // that means all of a resource, such as 100 for a percentage, or 0 if that is unknown.
-func Compare(points []series.Point, kind Kind, full float64, start time.Time) (Shift, bool) {
+func Compare(points []Point, kind Kind, full float64, start time.Time) (Shift, bool) {
 	step := interval(points)
 	// A sample may be stamped with the start of the interval that it covers.
 	from := sort.Search(len(points), func(i int) bool { return points[i].Time.After(start.Add(-step)) })
@@ -83,7 +78,7 @@ func Compare(points []series.Point, kind Kind, full float64, start time.Time) (S
 
 // window is a series whose incident samples begin at index from.
 type window struct {
-	points []series.Point
+	points []Point
 	from   int
 	step   time.Duration
 	kind   Kind
@@ -92,9 +87,9 @@ type window struct {
 
 // stopped reports whether the series ends in two zeros or more, having had none.
 func (w window) stopped() bool {
-	first := slices.IndexFunc(w.points, func(p series.Point) bool { return p.Value <= 0 })
+	first := slices.IndexFunc(w.points, func(p Point) bool { return p.Value <= 0 })
 	return first >= 4*minBaseline && first > w.recordingStart() && first <= len(w.points)-2 &&
-		!slices.ContainsFunc(w.points[first:], func(p series.Point) bool { return p.Value > 0 })
+		!slices.ContainsFunc(w.points[first:], func(p Point) bool { return p.Value > 0 })
 }
 
 // shift measures the move in one direction: +1 for up, -1 for down.
@@ -172,7 +167,7 @@ func (w window) recordingStart() int {
 }
 
 // Recording returns the bounds of the unbroken run of points that holds points[at].
-func Recording(points []series.Point, at int) (from, to int) {
+func Recording(points []Point, at int) (from, to int) {
 	step := interval(points)
 	for to = at + 1; to < len(points) && points[to].Time.Sub(points[to-1].Time) < recordingGap*step; {
 		to++
@@ -182,7 +177,7 @@ func Recording(points []series.Point, at int) (from, to int) {
 
 // LateStart stands in for a start that nobody gave: the last quarter of the
 // latest recording. Compare traces the onset back from there.
-func LateStart(points []series.Point) time.Time {
+func LateStart(points []Point) time.Time {
 	last := len(points) - 1
 	first, _ := Recording(points, last)
 	return points[last-(last-first)/4].Time
@@ -190,7 +185,7 @@ func LateStart(points []series.Point) time.Time {
 
 // Ceased reports whether a series that had been regular until near start has no
 // sample in the last three intervals before end, where the other series end.
-func Ceased(points []series.Point, start, end time.Time) bool {
+func Ceased(points []Point, start, end time.Time) bool {
 	step, last := interval(points), len(points)-1
 	if last < 2*minBaseline || end.Sub(points[last].Time) < 3*step || start.Sub(points[last].Time) > max(5*step, 10*time.Minute) {
 		return false
@@ -199,18 +194,18 @@ func Ceased(points []series.Point, start, end time.Time) bool {
 }
 
 // Rate turns a counter into its increase per second, passing over resets.
-func Rate(points []series.Point) []series.Point {
-	var rates []series.Point
+func Rate(points []Point) []Point {
+	var rates []Point
 	for i := 1; i < len(points); i++ {
 		rise, seconds := points[i].Value-points[i-1].Value, points[i].Time.Sub(points[i-1].Time).Seconds()
 		if rise >= 0 && seconds > 0 {
-			rates = append(rates, series.Point{Time: points[i].Time, Value: rise / seconds, Line: points[i].Line})
+			rates = append(rates, Point{Time: points[i].Time, Value: rise / seconds, Line: points[i].Line})
 		}
 	}
 	return rates
 }
 
-func interval(points []series.Point) time.Duration {
+func interval(points []Point) time.Duration {
 	var gaps []float64
 	for i := 1; i < len(points); i++ {
 		gaps = append(gaps, float64(points[i].Time.Sub(points[i-1].Time)))

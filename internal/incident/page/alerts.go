@@ -1,4 +1,4 @@
-package notice
+package page
 
 import (
 	"cmp"
@@ -43,7 +43,7 @@ func (g group) notices() ([]Notice, error) {
 }
 
 func (g group) notice(sender Sender, a alert) (Notice, error) {
-	started, err := moment("startsAt", a.StartsAt)
+	started, err := parseTime("startsAt", a.StartsAt)
 	if err != nil {
 		return Notice{}, err
 	}
@@ -126,7 +126,7 @@ func first(values map[string]string, names ...string) string {
 }
 
 // moment returns the zero time for one that is not given.
-func moment(field, value string) (time.Time, error) {
+func parseTime(field, value string) (time.Time, error) {
 	if value == "" || strings.HasPrefix(value, "0001-01-01") {
 		return time.Time{}, nil
 	}
