@@ -22,15 +22,13 @@ const (
 	edge = `(?:^|[^A-Za-z0-9_-]|%[0-9A-Fa-f]{2}|\\[nrt])`
 	// arg is one word of a command line.
 	arg = `(\\?"[^"\n]*"|'[^'\n]*'|[^\s"'\\-][^\s"\\]*)`
-	// args skips a command's earlier words.
-	args = `(?:[ \t]+[^\s|;&]+){0,24}?[ \t]+`
 	// header follows a header's name, in HTTP, JSON or a printed map.
 	header = `\\*["']?[ \t]*(?::|=>?)[ \t]*\[?(?:\\*["'])?`
 )
 
 var patterns = sync.OnceValue(func() []pattern {
 	rule := func(hints, expr string, refine func(string, []span) []span) pattern {
-		return pattern{strings.Split(hints, "|"), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) }), refine}
+		return pattern{strings.Split(hints, "|"), lazyRegexp(expr), refine}
 	}
 	shape := func(hints, expr string) pattern { return rule(hints, edge+"("+expr+")", random) }
 	return []pattern{
@@ -51,15 +49,11 @@ var patterns = sync.OnceValue(func() []pattern {
 		rule("value", `(?i)\b(?:name|key)\\*"?: *\\*"?([\w.-]+)\\*"?,?\s*\\*"?value\\*"?: *`+arg, named),
 
 		rule("-pass|-token|-secret|key |-pw", `(?:^|[\s"'])(--?[A-Za-z][\w-]*)[ \t]+`+arg, flag),
-		rule("mysql|mariadb", `\b(?:mysql|mariadb)[\w.-]*`+args+`-p`+arg, word),
-		rule("sshpass", `\bsshpass[ \t]+(?:-[^p\s]\S*[ \t]+)*-p[ \t]*`+arg, word),
-		rule(" login|mongo|sqlcmd", `\b(?:(?:(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)`+args+`-p|sqlcmd`+args+`-P)[ \t]+`+arg, word),
-		rule("redis-cli", `\bredis-cli`+args+`-a[ \t]+`+arg, word),
-		rule("curl", `\bcurl(?:\.exe)?`+args+`(?:-[a-zA-Z]*[uU][ \t]*|--(?:proxy-)?user[ \t=]+)\\?["']?[^\s:"']*:([^\s"'\\]+)`, word),
-		rule(" user", `(?i)\bnet1?(?:\.exe)?\\?"?[ \t]+user[ \t]+(?:/\w+[ \t]+)*(?:"[^"\n]+"|[^\s/]+)[ \t]+(\\?"[^"\n]*"|[^\s"/&|<>\\][^\s"\\]*)`, word),
-		rule("securestring", `(?i)ConvertTo-SecureString[ \t]+(?:-(?:String|AsPlainText|Force)[ \t]+)*`+arg, word),
+		rule("proctitle=|cmd=", `\b(?:proctitle|cmd)=((?:[0-9A-F]{2}){8,})\b`, hexCommand),
+		{[]string{": |", ": >"}, lazyRegexp(`(?m)^([ -]*)([\w.-]+): [|>][+-]?(\r?\n)`), blockScalar},
 		rule("identified |password '", `(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login) password) ('[^'\n]*')`, word),
 
+		rule("ls0tls1crudjt", `(LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,24}(?:UFJJVkFUR|BSSVZBVE|QUklWQVRF)[A-Za-z0-9+/]+=*)`, nil), // a private key in base64
 		rule("eyj", edge+`(eyJ[\w-]{8,}\.[\w-]*\.[\w.-]*[\w-]|eyJ[\w-]{8,}\.eyJ[\w-]{8,})`, nil),
 		rule("akia|asia", edge+`((?:AKIA|ASIA)[A-Z0-9]{16})\b`, nil),
 		rule("hooks.slack.com", `hooks\.slack\.com\\?/(?:services|workflows|triggers)\\?/([\w/\\-]{19,}\w)`, nil),
@@ -79,8 +73,7 @@ var patterns = sync.OnceValue(func() []pattern {
 })
 
 // matches finds the credentials that patterns describe.
-func matches(s string) []span {
-	lower := strings.ToLower(s)
+func matches(s, lower string) []span {
 	var found []span
 	for _, p := range patterns() {
 		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {

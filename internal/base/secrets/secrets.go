@@ -1,7 +1,7 @@
 // Package secrets removes credentials from untrusted text.
 //
 // A credential is known by its context (password=, an Authorization header, a
-// command's flag) or by its shape (a private key, a vendor's token). Only the
+// command's arguments) or by its shape (a private key, a vendor's token). Only the
 // credential is replaced: the name, scheme and user beside it are evidence. A
 // password in free prose has neither context nor shape and is not found, unless
 // the caller names it to [MaskKnown].
@@ -29,16 +29,30 @@ type span struct{ start, end int }
 
 // Mask returns s with each credential replaced by "[masked]". Masking the
 // result again changes nothing.
-func Mask(s string) string {
+func Mask(s string) string { return mask(s, func(_ string, found []span) []span { return found }) }
+
+// MaskLines is [Mask] for a text whose lines are cited by number: a credential of
+// several lines leaves a marker on each.
+func MaskLines(s string) string {
+	return mask(s, func(s string, found []span) (lines []span) {
+		for _, f := range found {
+			lines = append(lines, lineSpans(s, f)...)
+		}
+		return lines
+	})
+}
+
+// mask replaces the parts that split makes of the credentials.
+func mask(s string, split func(s string, found []span) []span) string {
 	// Removing one credential can give its neighbour the boundary it lacked.
 	for range maxPasses {
 		found := find(s)
 		if len(found) == 0 {
 			return s
 		}
-		s = replace(s, found)
+		s = replace(s, split(s, found))
 	}
-	return marker
+	return replace(s, split(s, []span{{0, len(s)}}))
 }
 
 // Contains reports whether [Mask] would change s.
@@ -86,13 +100,17 @@ func spellings(value string) []string {
 
 // find returns the credentials in s, in any order and perhaps overlapping.
 func find(s string) []span {
-	return slices.DeleteFunc(append(assignments(s), matches(s)...), func(f span) bool {
-		return f.start == f.end || masked(s, f)
+	lower := strings.ToLower(s)
+	return slices.DeleteFunc(slices.Concat(assignments(s), matches(s, lower), commands(s, 0), keyLines(s, lower)), func(f span) bool {
+		return f.start >= f.end || masked(s, f)
 	})
 }
 
-// masked reports whether f lies within one marker.
+// masked reports whether f lies within one marker, or is one that was clipped.
 func masked(s string, f span) bool {
+	if head, clipped := strings.CutSuffix(f.of(s), "…"); clipped && strings.HasPrefix(marker, head) {
+		return true
+	}
 	from, to := max(0, f.end-len(marker)), min(len(s), f.start+len(marker))
 	return from < to && strings.Contains(s[from:to], marker)
 }

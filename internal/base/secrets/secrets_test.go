@@ -78,7 +78,7 @@ func TestMaskKeepsEvidence(t *testing.T) {
 		"tokens: 512", "max_token=4096", "token expired", "invalid token: expired", "bad token: signature is invalid",
 		`failed to get secret: secrets "db" not found`, `job:token:rate5m{job="a"}`, `vault_token_count{type="x"} 3`,
 		"arn:aws:secretsmanager:eu-west-1:111122223333:secret:prod-db-1a2b3c4d5e6f", "(using password: YES)",
-		"DB_PASSWORD:  <set to the key 'pw' in secret 'db'>", "password=${DB_PASSWORD}", "password=***", "password= user=bob",
+		"DB_PASSWORD:  <set to the key 'pw' in secret 'db'>", "password=${DB_PASSWORD}", "password=***", "password=[mas…", "password= user=bob",
 		`"GET /?token=" 200 "-"`, `{"password":null,"secret":{"a":1}}`, "bypass=cache", "pass=12 fail=0", `{"scan_pass":3}`, "--- PASS: TestLogin (0.1s)",
 		"password=' OR '1'='1", "password=%27%20OR%201%3D1--", "authorization: denied by policy", "Bearer token missing",
 		"ssh -p 22 host", "mysql -u root -p shop", "net user bob /add", "psql --no-password shop", "docker login --password-stdin x",
