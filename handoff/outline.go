@@ -165,10 +165,14 @@ func (h Handoff) happened() []line {
 }
 
 func (h Handoff) sureness() []line {
+	lines := []line{{text: h.confidence() + h.Verdict.Basis}}
 	if h.Verdict.Abstained {
-		return []line{{text: cmp.Or(h.Verdict.Basis, "Nothing is claimed.")}}
+		lines[0].text = cmp.Or(h.Verdict.Basis, "Nothing is claimed.")
 	}
-	return []line{{text: h.confidence() + h.Verdict.Basis}}
+	if n := h.Narrative; n != nil && n.Rating != "" {
+		lines = append(lines, line{text: fmt.Sprintf("In the opinion of %s this is %s. The verdict comes from the checks alone.", n.Model, n.Rating)})
+	}
+	return lines
 }
 
 func (h Handoff) confidence() string { return fmt.Sprintf("Confidence %.2f. ", h.Verdict.Confidence) }

@@ -21,13 +21,6 @@ const (
 	maxClaimLength = 400
 )
 
-const (
-	// raisedConfidence is the most that a verdict can have once a model has raised it.
-	raisedConfidence = 0.5
-	// abstention is the label on a scale that stands for no verdict.
-	abstention = "inconclusive"
-)
-
 // Story is what a model is to put into prose.
 type Story struct {
 	Verdict artifacts.Verdict
@@ -37,8 +30,8 @@ type Story struct {
 	// Names are the case's services, hosts and users. A claim that holds one must
 	// cite evidence that does.
 	Names []string
-	// Scale lists the labels that a model may choose among, in rising order. If it
-	// is empty, or lacks the verdict's label, the label is not the model's to change.
+	// Scale lists the labels that a model may rate the case with, in rising order. If
+	// it is empty, or lacks the verdict's label, the model gives no rating.
 	Scale []string
 }
 
@@ -58,8 +51,9 @@ type rejection struct {
 // evidence that it cites, and gives the model one chance to repair the rest.
 // Those that pass go into [Advisor.Report].
 //
-// It returns the verdict, which the model can never lower. It may raise it on the
-// story's scale, if some claim of its passed and none was dropped.
+// It returns the story's verdict unchanged, since investigated text can steer a
+// model. A higher rating is kept as the narrative's opinion, if some claim passed
+// and none was dropped.
 func (a *Advisor) Narrate(story Story) artifacts.Verdict {
 	if !a.available() {
 		return story.Verdict
@@ -82,10 +76,10 @@ func (a *Advisor) Narrate(story Story) artifacts.Verdict {
 	a.narrative = n
 
 	floor := slices.Index(story.Scale, story.Verdict.Label)
-	if floor < 0 || slices.Index(story.Scale, first.Risk) <= floor || len(n.Claims) == 0 || n.Dropped > 0 {
-		return story.Verdict
+	if floor >= 0 && slices.Index(story.Scale, first.Risk) > floor && len(n.Claims) > 0 && n.Dropped == 0 {
+		n.Rating = first.Risk
 	}
-	return raise(story.Verdict, first.Risk, n.Claims)
+	return story.Verdict
 }
 
 // repair gives the model its one chance. Each new claim that passes stands for one that did not.
@@ -105,15 +99,6 @@ func (a *Advisor) repair(n *artifacts.Narrative, story Story, b brief, rejected 
 
 func said(claims []artifacts.Claim, claim artifacts.Claim) bool {
 	return slices.ContainsFunc(claims, func(c artifacts.Claim) bool { return c.Text == claim.Text })
-}
-
-// raise keeps the checks' own words, and says whose the higher label is.
-func raise(v artifacts.Verdict, label string, claims []artifacts.Claim) artifacts.Verdict {
-	v.Summary = fmt.Sprintf("A model raised this from %s. The checks alone say: %s", v.Label, v.Summary)
-	v.Basis = strings.TrimSpace("The higher rating rests on the claims marked as the model's, whose reasoning was not checked. " + v.Basis)
-	v.Label, v.Abstained, v.Confidence = label, label == abstention, min(v.Confidence, raisedConfidence)
-	v.Evidence = artifacts.Support(append([]artifacts.Claim{{Evidence: v.Evidence}}, claims...)...)
-	return v
 }
 
 // inlineCitation matches the ids that models like to repeat in their text.

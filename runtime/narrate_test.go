@@ -49,24 +49,23 @@ func TestTheModelIsToldWhyAClaimWasRejected(t *testing.T) {
 	wantText(t, b.told(transcripts.Rejection), `9 are up.: "9" is not`)
 }
 
-func TestAModelRaisesAVerdictAndNeverLowersIt(t *testing.T) {
+func TestAModelsRatingIsOnlyAnOpinion(t *testing.T) {
 	for name, test := range map[string]struct{ floor, draft, want string }{
-		"lower":                   {"medium", claims("low", "a is up."), "[medium 0.8 false]"},
-		"off the scale":           {"medium", claims("critical", "a is up."), "[medium 0.8 false]"},
-		"higher":                  {"medium", claims("high", "a is up."), "[high 0.5 false]"},
-		"higher, with no claim":   {"medium", claims("high"), "[medium 0.8 false]"},
-		"higher, on a lie":        {"medium", claims("high", "a is up.", "9 are down."), "[medium 0.8 false]"},
-		"to an abstention":        {"low", claims("inconclusive", "a is up."), "[inconclusive 0.5 true]"},
-		"a label that is no rank": {"outage", claims("high", "a is up."), "[outage 0.8 false]"},
+		"lower":                   {"medium", claims("low", "a is up."), ""},
+		"off the scale":           {"medium", claims("critical", "a is up."), ""},
+		"higher":                  {"medium", claims("high", "a is up."), "high"},
+		"higher, with no claim":   {"medium", claims("high"), ""},
+		"higher, on a lie":        {"medium", claims("high", "a is up.", "9 are down."), ""},
+		"an abstention":           {"low", claims("inconclusive", "a is up."), "inconclusive"},
+		"a label that is no rank": {"outage", claims("high", "a is up."), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b, _ := advised(t, script{draft: test.draft}.answer)
 			b.toy().Steps[1] = advise(test.floor)
-			v := b.completes(b.start("a")).Report().Verdict
-			wantPrinted(t, []any{v.Label, v.Confidence, v.Abstained}, test.want)
-			if v.Label != test.floor {
-				wantPrinted(t, v.Summary, "A model raised this from "+test.floor+". The checks alone say: Hosts are up.")
-			}
+			report := b.completes(b.start("a")).Report()
+			v := report.Verdict
+			wantPrinted(t, []any{v.Label, v.Confidence, v.Abstained}, "["+test.floor+" 0.8 false]")
+			wantPrinted(t, report.Narrative.Rating, test.want)
 		})
 	}
 }

@@ -37,7 +37,7 @@ type ending struct {
 func (e *ending) flags(command *cobra.Command) {
 	formatFlag(command, &e.format, handoff.Text)
 	command.Flags().Var(oneOf(&e.failOn, "low", "medium", "high", "critical", "suspicious", "malicious"), "fail-on",
-		"exit with 4 if the verdict is at least this `severity`: low, medium, high, critical, suspicious or malicious")
+		"exit with 4 if the verdict is at least this `severity`: low, medium, high, critical, suspicious or malicious; with 3 if it is inconclusive")
 }
 
 // investigation is the flags and the run that every kind of investigation shares.
@@ -190,7 +190,7 @@ func (a *app) conclude(store *sessions.Store, state *sessions.SessionArtifactCon
 		return withHint(err, "the handoff says how to go on")
 	case e.failOn != "" && reaches(h, artifacts.SeverityOf(e.failOn)):
 		return exitFailOn
-	case len(h.FailedChecks()) > 0:
+	case len(h.FailedChecks()) > 0, e.failOn != "" && h.Verdict.Abstained:
 		return exitCheckFailed
 	}
 	return nil

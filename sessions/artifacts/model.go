@@ -8,6 +8,9 @@ type Narrative struct {
 	Claims []Claim `json:"claims,omitempty"`
 	// Dropped counts the claims that failed the check twice.
 	Dropped int `json:"dropped"`
+	// Rating is the model's own label, where it is higher than the verdict's. It is
+	// an opinion, and changes neither the verdict nor the exit code.
+	Rating string `json:"rating,omitempty"`
 }
 
 // ModelUse is what models have cost an investigation so far.

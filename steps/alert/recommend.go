@@ -40,7 +40,7 @@ func recommend(verdict string, episodes []episode, unvouched bool) *artifacts.Re
 	case medium:
 		r.Name, r.Summary = "investigate", "Look into this today."
 	case inconclusive:
-		r.Name, r.Summary = "investigate_more", "Mend what was not checked, and look again."
+		r.Name, r.Summary = "investigate_more", "Fix what could not be checked, and run it again."
 	default:
 		r.Name, r.Summary = "no_action", "No response is called for."
 		if unvouched {

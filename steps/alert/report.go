@@ -21,7 +21,7 @@ const (
 	high         = "high"
 )
 
-// scale is the order in which a model may raise them.
+// scale lists them in rising order.
 func scale() []string { return []string{low, inconclusive, medium, high} }
 
 // maxMoments bounds the handoff's timeline. --timeline has every match.
@@ -87,7 +87,7 @@ func refuse(input Input, w sweep) string {
 	switch {
 	case asksForAttack(input, w):
 		return "Sorry, casebook does not help to attack anything. If this system is yours and you think that it has been attacked, paste its logs or the alert."
-	case len(input.Sources) == 1 && input.Sources[0].Pasted() && w.Unread == 0 && !w.SignIns &&
+	case len(input.Sources) == 1 && !w.Structured && input.Sources[0].Pasted() && !slices.ContainsFunc(w.Gaps, func(g gap) bool { return g.Unread }) && !w.SignIns &&
 		len(w.Episodes)+len(w.Indicators)+len(w.Report.Suppressed)+w.Report.Lines.Understood == 0:
 		return "Sorry, there is nothing to investigate in this text. Paste log lines or an alert, or give an address, a domain, a URL or a hash."
 	}
@@ -117,18 +117,11 @@ func judge(input Input, episodes []episode, w sweep, known background) artifacts
 	abstain := func(why string) artifacts.Verdict {
 		return artifacts.Verdict{Label: inconclusive, Abstained: true, Summary: why, Basis: "Not checked is not clean. " + seen, Evidence: w.Overview[:min(len(w.Overview), 3)]}
 	}
-	switch {
-	case 2*w.Unread >= max(w.Streams, 1):
-		if w.Streams <= 1 {
-			return abstain("The log could not be read.")
-		}
-		return abstain(fmt.Sprintf("No attack was seen, but %d of %s could not be read.", w.Unread, text.Count(w.Streams, "file")))
-	case w.Searched == 0:
-		return abstain("There was no line to search: the logs are empty, or lie outside the period.")
-	case known.Blind:
+	if why := w.unchecked(); why != "" {
+		return abstain(why)
+	}
+	if known.Blind {
 		return abstain("The logs show no attack, but the reputation services that were asked did not answer.")
-	case lines.Understood == 0 && !w.SignIns && len(episodes) == 0 && (len(w.Indicators) == 0 || !input.pasted() && !w.isList() && lines.Read > fewIndicators):
-		return abstain("No attack pattern was seen, but no line is in a known format, so sign-ins and connections could not be followed.")
 	}
 	v := artifacts.Verdict{Label: low, Confidence: 0.7, Basis: seen + " The rules find only what they know.", Evidence: w.Overview[:min(len(w.Overview), 3)]}
 	v.Summary = "Nothing suggests an attack."
@@ -137,6 +130,9 @@ func judge(input Input, episodes []episode, w sweep, known background) artifacts
 	}
 	if top.Severity == artifacts.Low {
 		v.Summary, v.Evidence = "Nothing suggests a successful attack. The most notable: "+top.Summary, top.Evidence
+	}
+	if len(w.Gaps) > 0 {
+		v.Summary += " That leaves out " + w.gapNames() + ", which could not be checked."
 	}
 	if 2*lines.Understood < lines.Read && !known.Answered {
 		v.Confidence, v.Basis = 0.4, v.Basis+" Most was searched only as text, and no reputation service was asked."

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/base/text"
@@ -25,13 +24,14 @@ type sweep struct {
 	Quieted []string `json:"quieted,omitempty"`
 	// Overview is the evidence of what was read.
 	Overview []artifacts.EvidenceID `json:"overview,omitempty"`
-	// Streams counts the files and archive members, and Unread those that gave nothing.
-	Streams int `json:"streams"`
-	Unread  int `json:"unread"`
-	// Searched counts the lines inside the period, and SignIns says that some were sign-ins.
-	Searched int              `json:"searched"`
-	SignIns  bool             `json:"sign_ins,omitempty"`
-	Report   artifacts.Report `json:"report"`
+	// Checked counts the files and archive members that were understood and searched,
+	// and Gaps has the others.
+	Checked int   `json:"checked"`
+	Gaps    []gap `json:"gaps,omitempty"`
+	// Structured says that some records are more than plain text, and SignIns that some are sign-ins.
+	Structured bool             `json:"structured,omitempty"`
+	SignIns    bool             `json:"sign_ins,omitempty"`
+	Report     artifacts.Report `json:"report"`
 }
 
 // scan takes one source at a time, since each search uses every core.
@@ -49,7 +49,8 @@ func scan(s *runtime.Scope) (sweep, error) {
 		found, err := calls.MatchLog.Call(s, calls.MatchQuery{Source: source, Ruleset: ruleset, Reading: input.Reading})
 		if err != nil {
 			w.Report.Coverage = append(w.Report.Coverage, runtime.Gap(source.File.Name, err))
-			w.Streams, w.Unread = w.Streams+1, w.Unread+1
+			w.Report.Examined = append(w.Report.Examined, artifacts.Examined{Input: source.File.Name, Records: 1})
+			w.Gaps = append(w.Gaps, gap{Input: source.File.Name, Problem: "could not be read: " + err.Error(), Unread: true})
 			continue
 		}
 		digests, w.Overview = append(digests, found.Digest), append(w.Overview, found.Overview)
@@ -58,7 +59,7 @@ func scan(s *runtime.Scope) (sweep, error) {
 		}
 	}
 	story := digest.Merge(digests)
-	w.account(story, digests)
+	w.cover(story, digests)
 
 	var all []episode
 	for _, g := range story.Groups {
@@ -81,53 +82,6 @@ func scan(s *runtime.Scope) (sweep, error) {
 	w.doubt(story.Clients, input.Reading)
 	w.Report = w.Report.Merge(quieter.Report())
 	return w, nil
-}
-
-// account says what was read of each stream, and what was not.
-func (w *sweep) account(story digest.Story, parts []digest.Digest) {
-	w.Indicators, w.SignIns = story.Indicators, len(story.Clients) > 0
-	w.Streams += len(story.Streams)
-	w.Searched = story.Lines.Read - story.Lines.Outside
-	w.Report.Lines = &artifacts.Lines{Read: story.Lines.Read, Understood: story.Lines.Understood}
-
-	matched := map[string]bool{}
-	for _, d := range append(parts, story.Digest) {
-		for _, g := range d.Groups {
-			for _, quote := range g.Quotes {
-				matched[quote.Source[:max(strings.LastIndexByte(quote.Source, ':'), 0)]] = true
-			}
-		}
-	}
-	cover := func(name string, state artifacts.CheckState, reason string) {
-		w.Report.Coverage = append(w.Report.Coverage, artifacts.Check{Name: name, State: state, Reason: reason})
-	}
-	var assumptions []string
-	assumedOf := map[string][]string{}
-	for _, stream := range story.Streams {
-		switch {
-		case stream.Error != "" && stream.Lines.Read == 0:
-			cover(stream.Name, artifacts.Failed, stream.Error)
-			w.Unread++
-		case stream.Error != "":
-			cover(stream.Name, artifacts.Failed, stream.Error+"; until then: "+calls.Describe(stream))
-		case matched[stream.Name]:
-			cover(stream.Name, artifacts.Found, calls.Describe(stream))
-		default:
-			cover(stream.Name, artifacts.Clean, calls.Describe(stream))
-		}
-		for _, assumption := range stream.Assumptions {
-			if assumedOf[assumption] == nil {
-				assumptions = append(assumptions, assumption)
-			}
-			assumedOf[assumption] = append(assumedOf[assumption], stream.Name)
-		}
-	}
-	for _, assumption := range assumptions {
-		w.Report.Assumptions = append(w.Report.Assumptions, text.Some(assumedOf[assumption], 3)+": "+assumption)
-	}
-	for _, gap := range story.Gaps {
-		cover("limits", artifacts.Skipped, gap)
-	}
 }
 
 // doubt says where an accused address may be one of the user's own.

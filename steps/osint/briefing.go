@@ -15,7 +15,7 @@ import (
 
 const inconclusive = "inconclusive"
 
-// Scale lists the labels in the order in which a model may raise them.
+// Scale lists the labels in rising order.
 func Scale() []string {
 	return []string{string(artifacts.Low), inconclusive, string(artifacts.Medium), string(artifacts.High)}
 }

@@ -155,7 +155,7 @@ func (w *worker) noteAllowed(value string) {
 // reaches out is an actor of its own.
 func (w *worker) noteContact(value string, direction digest.Direction) {
 	e := w.newEvent(func() []string { return []string{value} })
-	e.rule = len(w.rules) - 1
+	e.rule, w.learned.matched = len(w.rules)-1, true
 	for w.rules[e.rule].direction != direction {
 		e.rule--
 	}

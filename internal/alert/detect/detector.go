@@ -24,6 +24,9 @@ var builtInRules embed.FS
 // builtIn is the folder that the embedded rules are reported under.
 const builtIn = "<built-in>"
 
+// signInRules is how many rules package digest evaluates.
+const signInRules = 4
+
 // Config names the user's own rules and lists. The zero value has none.
 type Config struct {
 	RulePaths  []string // files, folders and .tar.gz archives
@@ -81,7 +84,6 @@ func Compile(cfg Config) (*Detector, error) {
 
 // Rules returns the number of Sigma rules that can raise a finding.
 func (d *Detector) Rules() int {
-	const signInRules = 4
 	return signInRules + len(slices.DeleteFunc(d.engine.Rules(), func(r *sigma.Rule) bool { return !r.Alerts }))
 }
 

@@ -41,11 +41,6 @@ func (s *scan) digest(ctx context.Context) digest.Digest {
 	d.Omitted = digest.SumOmitted(slices.Collect(maps.Values(s.omitted)))
 	present(&d)
 	d.Indicators, d.Allowlisted = s.indicators(d.Groups), s.allowlisted()
-	for _, stream := range d.Streams {
-		if n := stream.Lines.Cut; n > 0 {
-			s.gaps = append(s.gaps, fmt.Sprintf("%s: only the first MiB of %s was searched", stream.Name, text.Count(n, "longer line")))
-		}
-	}
 	d.Gaps = s.gaps
 	return d
 }

@@ -154,12 +154,12 @@ func TestStreams(t *testing.T) {
 	}
 	var progress int64
 	got := scanText(t, compile(t, Config{}), "x.zip", archive.String(), Options{Since: at(1), Until: at(6), Progress: func(n int64) { progress = n }})
-	expect(t, "lines", got.Streams[0].Lines, digest.Lines{Read: 10, Understood: 9, Outside: 3})
+	expect(t, "lines", got.Streams[0].Lines, digest.Lines{Read: 10, Understood: 9, Outside: 3, Unknown: 1})
 	expect(t, "span", got.Streams[0].Last.Sub(got.Streams[0].First).Seconds(), 8)
 	expect(t, "groups", outline(got.Groups), "brute_force 203.0.113.9 6")
 	expect(t, "source", got.Groups[0].Quotes[0].Source, "x.zip!auth.log:2")
 	expect(t, "advice", strings.Contains(got.Streams[1].Error, "journalctl"), true)
-	expect(t, "gaps", strings.Join(got.Gaps, "|"), "x.zip!long.log: only the first MiB of 1 longer line was searched")
+	expect(t, "cut", digest.Merge([]digest.Digest{got}).Lines.Cut, 1)
 	expect(t, "progress was told", progress > 0, true)
 }
 

@@ -28,7 +28,7 @@ const (
 // knows.
 func witnessOf(r *logs.Record) (by witness, ok bool) {
 	switch r.Auth.Kind {
-	case "", logs.SSHNone, logs.SSHInvalidUser:
+	case "", logs.NoAttempt, logs.SSHNone, logs.SSHInvalidUser:
 		return 0, false
 	case logs.SSHKey: // a client offers each of its keys in turn
 		return 0, r.Auth.Outcome == logs.Success
@@ -62,6 +62,7 @@ func (w *worker) noteAttempt() {
 	}
 	e := w.newEvent(nil)
 	if !e.src.IsValid() && e.user == "" {
+		w.learned.unclear = e.outcome == refused && r.Format == logs.Windows && w.view.first("TargetUserName") == nil
 		return
 	}
 	var remark statement
@@ -137,6 +138,7 @@ func either(failed, worked bool) outcome {
 }
 
 func (w *worker) emitAttempt(e *event) {
+	w.learned.attempt = true
 	w.key = appendActor(w.key[:0], e)
 	e.key = borrow(w.key)
 	w.emit(w.attempts, e)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +30,8 @@ type census struct {
 	lines       digest.Lines
 	formats     []formatCount
 	first, last time.Time
+	applied     map[int]bool // the rules that apply, by index
+	words       []string     // the first few unknown outcomes, in alphabetical order
 }
 
 type formatCount struct {
@@ -37,10 +40,7 @@ type formatCount struct {
 }
 
 func (c *census) count(r *logs.Record) {
-	if c.lines.Read++; r.Understood {
-		c.lines.Understood++
-	}
-	if r.Cut {
+	if c.lines.Read++; r.Cut {
 		c.lines.Cut++
 	}
 	c.addFormat(r.Format, 1)
@@ -73,10 +73,34 @@ func (c *census) add(other *census) {
 	}
 	c.addTime(other.first)
 	c.addTime(other.last)
+	for rule := range other.applied {
+		c.addRule(rule)
+	}
+	for _, word := range other.words {
+		c.addWord(word)
+	}
+}
+
+func (c *census) addRule(index int) {
+	if c.applied == nil {
+		c.applied = make(map[int]bool)
+	}
+	c.applied[index] = true
+}
+
+func (c *census) addWord(word string) {
+	const most = 4
+	if i, found := slices.BinarySearch(c.words, word); !found && i < most {
+		c.words = slices.Insert(c.words, i, strings.Clone(word))
+		c.words = c.words[:min(len(c.words), most)]
+	}
 }
 
 func (s *stream) describe() digest.Stream {
-	d := digest.Stream{Name: s.name, Lines: s.lines, First: s.first, Last: s.last, Assumptions: s.assumptions}
+	d := digest.Stream{Name: s.name, Lines: s.lines, First: s.first, Last: s.last, Assumptions: s.assumptions, Rules: len(s.applied)}
+	for _, word := range s.words {
+		d.OutcomeWords = append(d.OutcomeWords, presentable(word))
+	}
 	slices.SortFunc(s.formats, func(a, b formatCount) int {
 		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.format, b.format))
 	})

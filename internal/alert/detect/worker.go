@@ -15,10 +15,12 @@ import (
 // A worker turns records into events. It is for one goroutine.
 type worker struct {
 	*Detector
-	opt     *Options
-	matcher *sigma.Matcher
-	view    view
-	stream  int
+	opt      *Options
+	matcher  *sigma.Matcher
+	view     view
+	stream   int
+	learned  learned   // of the current record
+	ruleSets []ruleSet // of the current chunk
 
 	matches, attempts, observations, lines, allowed *spill.Writer
 
@@ -45,17 +47,22 @@ func (w *worker) search(j *job) {
 	var c census
 	for r := range j.Records() {
 		if c.count(r); !w.opt.covers(r.Time) {
-			c.lines.Outside++
+			if c.lines.Outside++; r.Understood {
+				c.lines.Understood++
+			}
 			continue
 		}
 		w.view.reset(r)
+		w.learned = learned{}
 		w.matchRules()
 		w.noteAttempt()
 		w.checkLists()
+		w.countMeaning(&c)
 		if j.small {
 			w.emit(w.lines, &event{ref: sigma.Ref{Input: w.stream, Line: r.Line}, time: r.Time, text: borrow(r.Raw)})
 		}
 	}
+	w.countRules(&c)
 	j.stream.mu.Lock()
 	defer j.stream.mu.Unlock()
 	j.stream.add(&c)
@@ -69,6 +76,7 @@ func (w *worker) matchRules() {
 	for _, r := range w.matcher.Match(w.view.event()) {
 		e := w.newEvent(w.rules[r.Index].literals)
 		if e.rule = r.Index; r.Alerts {
+			w.learned.matched = true
 			w.key = appendActor(w.ruleKey(e.rule), &e)
 			subject, inHeader := w.subject(w.rules[r.Index].literals)
 			if inHeader && e.outcome == succeeded && w.rules[r.Index].Signal != "scanner" { // whose header is a name, and no payload

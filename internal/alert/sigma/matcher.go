@@ -94,6 +94,23 @@ func (m *Matcher) Match(event Event) []*Rule {
 	return m.matches
 }
 
+// A Scope is the detection rules whose log source covers an event. Events with the
+// same source and category have equal scopes.
+type Scope struct{ plan *plan }
+
+// Scope returns that of the last event.
+func (m *Matcher) Scope() Scope { return Scope{m.plan} }
+
+// Rules returns the scope's rules.
+func (s Scope) Rules() (rules []*Rule) {
+	for _, p := range [...]*prefilter{s.plan.direct, s.plan.mapped} {
+		if p != nil {
+			rules = append(rules, p.rules...)
+		}
+	}
+	return rules
+}
+
 // Values returns an [Observation]'s values for a rule that the last event
 // matched. The event's bytes must still be valid; the result is a copy.
 func (m *Matcher) Values(r *Rule) []string {

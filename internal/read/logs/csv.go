@@ -32,7 +32,7 @@ func findCSV(head []byte) *table {
 func startsOtherFormat(line []byte) bool {
 	p := parser{stream: &stream{Options: Options{Location: time.UTC}}}
 	p.parse(line, span{})
-	return p.Understood || at(line, 0) == '{' || string(line) == "[" || at(line, 0) == '<' ||
+	return p.Format != Text || at(line, 0) == '{' || string(line) == "[" || at(line, 0) == '<' ||
 		hasPrefix(line, "#Fields:") || hasPrefix(line, "#fields")
 }
 

@@ -82,10 +82,10 @@ func TestDamagedLines(t *testing.T) {
 
 func TestFieldLimit(t *testing.T) {
 	for fields, want := range map[int]bool{16384: true, 16385: false} {
-		var understood bool
-		each(t, `{"a":[1`+strings.Repeat(",1", fields-1)+"]}", logs.Options{}, func(r *logs.Record) { understood = r.Understood })
-		if understood != want {
-			t.Errorf("%d fields: understood is %v", fields, understood)
+		var parsed bool
+		each(t, `{"a":[1`+strings.Repeat(",1", fields-1)+"]}", logs.Options{}, func(r *logs.Record) { parsed = r.Format == logs.JSON })
+		if parsed != want {
+			t.Errorf("%d fields: parsed is %v", fields, parsed)
 		}
 	}
 }

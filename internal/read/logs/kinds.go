@@ -72,6 +72,9 @@ const (
 	VPN            AuthKind = "vpn"              // Cisco ASA or OpenVPN
 	ServiceLogin   AuthKind = "service"          // a mail, file, database or web server's own line
 	OtherLogin     AuthKind = "login"            // any other record that says so
+	// NoAttempt has no outcome, as no credential was judged: the user signed out,
+	// the client sent none, or the server's backend was down.
+	NoAttempt AuthKind = "no-attempt"
 )
 
 func outcome(ok bool) Outcome {

@@ -32,10 +32,11 @@ func (p *parser) normalise(first int) {
 	case v[roleSrc] != nil && v[roleDst] != nil && (hasVerdict || v[roleDstPort] != nil):
 		p.connection(v[roleSrc], v[roleDst], v[roleDstPort], v[roleAction])
 	}
+	p.Unclear = p.Unclear && p.Source.Category == ""
 	p.followProxies(v[roleForwarded])
 
 	// Shippers and exports carry the original line as their message.
-	if message := v[roleMessage]; message != nil && p.Auth.Kind == "" && p.Source == (Source{}) {
+	if message := v[roleMessage]; message != nil && p.Auth.Outcome == "" && p.Source == (Source{}) {
 		if serviceOf(p.Program) != "syslog" {
 			p.syslogMessage(p.Format, message)
 		} else {
@@ -111,8 +112,17 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 	p.appendFolded(v[roleMessage])
 	text := p.since(start)
 	bare := len(text) == 0 && v[roleUser] != nil && v[roleSrc] != nil && v[roleDst] == nil
-	if !bare && !containsAny(text, "login", "logon", "loggedin", "signin", "authenticat", "authfail", "authsucc", "sessionstart") ||
-		containsAny(text, "logout", "logoff", "signout") {
+	if containsAny(text, "logout", "logoff", "loggedout", "signout") {
+		p.Auth.Kind = NoAttempt
+		return true
+	}
+	start = len(p.scratch)
+	p.appendFolded(v[roleOutcome])
+	if outcome := p.since(start); !bare && !containsAny(text, "login", "logon", "loggedin", "signin", "authenticat", "authfail", "authsucc", "sessionstart") {
+		// A user, a client and an outcome may be a sign-in in another language.
+		if v[roleUser] != nil && v[roleSrc] != nil && v[roleOutcome] != nil && outcomeOf(outcome) == "" {
+			p.Unclear, p.OutcomeWord = true, v[roleOutcome]
+		}
 		return false
 	}
 	start = len(p.scratch)
@@ -129,6 +139,8 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 	}
 	if result != "" {
 		p.Auth = Auth{Outcome: result, Kind: OtherLogin}
+	} else if word := firstKnown(v[roleOutcome], v[roleStatus]); word != nil {
+		p.Unclear, p.OutcomeWord = true, word
 	}
 	return result != ""
 }

@@ -32,10 +32,27 @@ func (p *parser) parse(raw []byte, s span) {
 	} else if p.table == nil || !readRow(p, raw) {
 		p.anyLine(skipSpace(raw))
 	}
-	p.Understood = p.Format != Text
+	p.Understood = p.understood()
 	if all := &p.stream.assumed; uint32(p.assumed)&^all.Load() != 0 {
 		all.Or(uint32(p.assumed))
 	}
+}
+
+// understood reports whether what has been read so far says what the record means.
+// A new source of structured records becomes understood by setting Source.
+func (p *parser) understood() bool {
+	if p.Unclear {
+		return false
+	}
+	switch p.Format {
+	case Text, Container:
+		return p.Auth.Kind != ""
+	case JSON: // a syslog header before it says nothing of its fields
+		return p.Auth.Kind != "" || p.Source != Source{} && p.Source.Service != "syslog"
+	case CSV, KeyValue, W3C:
+		return p.Auth.Kind != "" || p.Source != Source{}
+	}
+	return true
 }
 
 // anyLine reads a whole line, from a file or from inside a container's wrapping.

@@ -22,9 +22,15 @@ type Record struct {
 	Time time.Time
 	// Format is the innermost format recognised.
 	Format Format
-	// Understood is false for a line that fits no format.
+	// Understood is true if we know what the record says: which source wrote it,
+	// or what kind of event it is. To parse as JSON or CSV is not enough.
 	Understood bool
-	// Cut is true if Raw holds only the first MaxRecord bytes.
+	// Unclear is true if the record seems to be a sign-in, but does not say how it
+	// went in words that we know. OutcomeWord is what it says, if it has a field for that.
+	Unclear     bool
+	OutcomeWord []byte
+	// Cut is true if Raw holds only part of the record: the first MaxRecord bytes,
+	// or one piece of a line that could not be joined.
 	Cut bool
 	// Repeat is how many events the record stands for: N for "message repeated
 	// N times", and otherwise 1.

@@ -37,6 +37,10 @@ type Stream struct {
 	Name    string   `json:"name"`
 	Formats []string `json:"formats,omitempty"` // commonest first
 	Lines   Lines    `json:"lines"`
+	// Rules counts those that apply to some record that was understood.
+	Rules int `json:"rules,omitempty"`
+	// OutcomeWords holds some of the unknown outcomes of the unclear sign-ins.
+	OutcomeWords []string `json:"outcome_words,omitempty"`
 	// First and Last span all that was read, inside the period or not.
 	First       time.Time `json:"first,omitzero"`
 	Last        time.Time `json:"last,omitzero"`
@@ -49,8 +53,19 @@ type Stream struct {
 type Lines struct {
 	Read       int `json:"read"`
 	Understood int `json:"understood"`
-	Cut        int `json:"cut,omitempty"`     // searched only in part, for their length
+	Cut        int `json:"cut,omitempty"`     // searched only in part, being too long or split
 	Outside    int `json:"outside,omitempty"` // not searched, for their time
+
+	// The rest count only records that were searched.
+
+	// Unknown records are not understood, match no rule, and are no bare indicator.
+	Unknown int `json:"unknown,omitempty"`
+	// Unclear records seem to be sign-ins, but who tried or how it went is not known.
+	Unclear int `json:"unclear,omitempty"`
+	// Undated records are failed sign-ins whose date could not be read.
+	Undated int `json:"undated,omitempty"`
+	// WithoutRules records are understood, but no rule applies to their source.
+	WithoutRules int `json:"without_rules,omitempty"`
 }
 
 // Add adds other's counts to l.
@@ -59,7 +74,14 @@ func (l *Lines) Add(other Lines) {
 	l.Understood += other.Understood
 	l.Cut += other.Cut
 	l.Outside += other.Outside
+	l.Unknown += other.Unknown
+	l.Unclear += other.Unclear
+	l.Undated += other.Undated
+	l.WithoutRules += other.WithoutRules
 }
+
+// Searched counts the records inside the period.
+func (l Lines) Searched() int { return l.Read - l.Outside }
 
 // A Quote is a line of a log, with credentials masked.
 type Quote struct {

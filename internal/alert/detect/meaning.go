@@ -1,0 +1,105 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/casebook/casebook/internal/alert/sigma"
+	"github.com/casebook/casebook/internal/read/logs"
+	"github.com/casebook/casebook/internal/threat/indicator"
+)
+
+// An all-clear needs records that were understood, and rules that apply to them.
+// This file counts both.
+
+// learned is what searching a record showed of its meaning.
+type learned struct {
+	matched bool // a rule or a blocklist matched it
+	attempt bool // it is a login or a wrong password
+	unclear bool // it may be one, but cannot be counted
+	undated bool // it is a wrong password with a date that cannot be read
+}
+
+// A ruleSet is the rules that apply to some records of a chunk.
+type ruleSet struct {
+	scope sigma.Scope
+	// general is set if the rules that name no log source apply too. They read a
+	// request, a command or prose, and know nothing of other structured records.
+	general bool
+	signIn  bool
+	records int
+}
+
+// countMeaning counts the current record as understood or not, once it has been searched.
+func (w *worker) countMeaning(c *census) {
+	v := &w.view
+	if w.learned.undated {
+		c.lines.Undated++
+	}
+	switch {
+	case (v.Unclear || w.learned.unclear) && !w.learned.attempt:
+		c.lines.Unclear++
+		c.lines.Unknown++
+		if len(v.OutcomeWord) > 0 {
+			c.addWord(clip(borrow(v.OutcomeWord), 0, 40))
+		}
+		return
+	case v.Understood || w.learned.attempt || v.fromSecurityProduct():
+		c.lines.Understood++
+	case !w.learned.matched && !onlyIndicators(borrow(v.Raw)):
+		c.lines.Unknown++
+		return
+	}
+	set := ruleSet{scope: w.matcher.Scope(), general: w.learned.matched || !v.isStructured(), signIn: w.learned.attempt || v.Auth.Kind != ""}
+	for i := range w.ruleSets {
+		if known := &w.ruleSets[i]; known.scope == set.scope && known.general == set.general && known.signIn == set.signIn {
+			known.records++
+			return
+		}
+	}
+	set.records = 1
+	w.ruleSets = append(w.ruleSets, set)
+}
+
+// countRules notes which rules applied to the chunk that has just been searched.
+func (w *worker) countRules(c *census) {
+	for _, set := range w.ruleSets {
+		rules := slices.DeleteFunc(set.scope.Rules(), func(r *sigma.Rule) bool { return r.Source == sigma.Source{} && !set.general })
+		for _, r := range rules {
+			c.addRule(r.Index)
+		}
+		if set.signIn {
+			for i := range signInRules {
+				c.addRule(len(w.rules) + i)
+			}
+		} else if len(rules) == 0 {
+			c.lines.WithoutRules += set.records
+		}
+	}
+	w.ruleSets = w.ruleSets[:0]
+}
+
+// isStructured reports a record whose meaning is in its fields, and not in a
+// request, a command or a sentence.
+func (v *view) isStructured() bool {
+	return v.shape == loose && (v.Format == logs.JSON || v.Format == logs.CSV || v.Format == logs.KeyValue) && v.Source.Category == ""
+}
+
+// onlyIndicators reports a line of a list: addresses, names, URLs or hashes, which
+// a comment may follow.
+func onlyIndicators(line string) bool {
+	found := false
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return r <= ' ' || r == ',' || r == ';' || r == '"' }) {
+		if word[0] == '#' {
+			break
+		}
+		if len(word) < 32 && !strings.ContainsAny(word, ".:") { // turns most lines away at little cost
+			return false
+		}
+		if _, err := indicator.Parse(word); err != nil {
+			return false
+		}
+		found = true
+	}
+	return found
+}

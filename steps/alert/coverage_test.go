@@ -1,0 +1,67 @@
+package alert_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/casebook/casebook/handoff"
+	"github.com/casebook/casebook/sessions/artifacts"
+)
+
+// files triages each content as a file, named 0.log, 1.log and so on.
+func (b *bench) files(contents ...string) handoff.Handoff {
+	b.t.Helper()
+	b.options.Paths, b.settings.Offline = nil, true
+	for i, content := range contents {
+		b.options.Paths = append(b.options.Paths, b.write(fmt.Sprint(i, ".log"), content))
+	}
+	return b.conclude(b.Start(b.t.Context(), b.request()))
+}
+
+func quietLog() string { return lines(50, func(i int) string { return login(i, "198.51.100.7") }) }
+
+func TestAllClearIsEarned(t *testing.T) {
+	const unknown = `{"sensor":"k7","reading":12}` + "\n"
+	signIns := func(outcome string) string {
+		return strings.Repeat("2026-03-03 10:00:00,ops,"+attacker+","+outcome+"\n", 6)
+	}
+	const header = "time,user,source ip,result\n"
+	for name, c := range map[string]struct {
+		files       []string
+		label, says string
+	}{
+		"a known log":               {[]string{quietLog()}, "low", "Nothing suggests an attack."},
+		"one with a title":          {[]string{"From web-1:\n" + login(1, attacker) + login(2, attacker)}, "low", "Nothing suggests an attack."},
+		"JSON of unknown meaning":   {[]string{unknown}, "inconclusive", "0.log has 1 of 1 record"},
+		"CSV of unknown meaning":    {[]string{"time,user,colour\n2026-03-03 10:00:00,ops,red\n"}, "inconclusive", "csv with unknown fields"},
+		"a container's own words":   {[]string{"2026-03-03T10:00:00.123456789Z stdout F ready\n"}, "inconclusive", "not understood"},
+		"an unknown outcome":        {[]string{header + strings.Repeat(signIns("success"), 9) + signIns("mislukt")}, "inconclusive", `"mislukt"`},
+		"a record over the limit":   {[]string{quietLog() + request(attacker, "/"+strings.Repeat("a", 1<<20), 200)}, "inconclusive", "only in part"},
+		"half the files unknown":    {[]string{quietLog(), unknown}, "inconclusive", "1.log has"},
+		"a minority unknown":        {[]string{quietLog(), unknown, quietLog()}, "low", "That leaves out 1.log"},
+		"an empty file beside one":  {[]string{quietLog(), ""}, "low", "Nothing suggests an attack."},
+		"nothing but an empty file": {[]string{""}, "inconclusive", "no line to search"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newBench(t).files(c.files...)
+			if expect(t, h.Verdict.Label, c.label); !strings.Contains(h.Verdict.Summary, c.says) {
+				t.Errorf("the summary %q lacks %q", h.Verdict.Summary, c.says)
+			}
+			if i := slices.Index(c.files, unknown); i >= 0 {
+				at := slices.IndexFunc(h.Coverage, func(c artifacts.Check) bool { return c.Name == fmt.Sprint(i, ".log") })
+				expect(t, h.Coverage[at].State, artifacts.Skipped)
+			}
+		})
+	}
+}
+
+func TestASourceNeedsRules(t *testing.T) {
+	const furtherStep = `{"createdDateTime":"2026-03-03T10:00:00Z","userPrincipalName":"ops","appDisplayName":"Mail","status":{"errorCode":50074}}`
+	b := newBench(t)
+	expect(t, strings.Contains(b.files(furtherStep).Verdict.Summary, "no rule applies"), true)
+	b.options.Rules = []string{b.write("rule.yml", "title: T\nlogsource: {product: azure}\ndetection: {s: {riskState: atRisk}, condition: s}\n")}
+	expect(t, outline(b.files(furtherStep)), "low:")
+}
