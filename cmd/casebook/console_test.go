@@ -112,7 +112,7 @@ func TestConsole(t *testing.T) {
 func (c console) signsIn() {
 	c.open("/")
 	c.signIn("cb_wrong")
-	c.sees("[role=alert]", "no token")
+	c.sees("[role=alert]", "not valid")
 	c.fitsAPhone()
 	c.signIn(c.approver)
 	c.sees("#account", "on-call")

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/url"
 	"os"
 	goruntime "runtime"
 
@@ -25,14 +26,14 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve the console, the JSON API at /api/v1 and the webhooks at /webhooks/alertmanager,
 /grafana, /pagerduty and /json, and resume whatever was interrupted.
 
-Beyond loopback it needs --tokens. It tells CASEBOOK_SLACK_URL and
-CASEBOOK_SUMMARY_URL of each case, and CASEBOOK_ACTION_URL of each approved action,
-where those are set.`,
+Every caller needs a token. Without --tokens it makes one for you, and prints a link
+that signs you in. It tells CASEBOOK_SLACK_URL and CASEBOOK_SUMMARY_URL of each case,
+and CASEBOOK_ACTION_URL of each approved action, where those are set.`,
 		Example: `  casebook serve --prometheus http://localhost:9090
   casebook serve --listen :8080 --tokens tokens.txt --url https://casebook.example.com`,
 		Args: cobra.NoArgs,
 	}
-	c := server.Config{Operator: operator(), Getenv: os.Getenv, Demo: a.stageDemo}
+	c := server.Config{Getenv: os.Getenv, Demo: a.stageDemo}
 	var listen, tokens, cert, key string
 	flags := command.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on")
@@ -57,10 +58,15 @@ where those are set.`,
 		if c.Desk.Settings.Deliver, err = delivery.Destinations(os.Getenv); err != nil {
 			return usage(err)
 		}
-		if c.Tokens, err = readTokens(tokens); err != nil {
+		c.Version, c.Log = version(), a.logger()
+		if tokens == "" {
+			err = a.admitOperator(&c)
+		} else {
+			c.Tokens, err = readTokens(tokens)
+		}
+		if err != nil {
 			return err
 		}
-		c.Version, c.Log = version(), a.logger()
 		hangUp, err := workers.serve(ctx, c.Desk.Runtime, c.Desk.Settings.Offline, c.Log)
 		if err != nil {
 			return err
@@ -111,10 +117,21 @@ func listenOn(ctx context.Context, address, cert, key string) (net.Listener, err
 	return l, nil
 }
 
-func readTokens(path string) (tokens server.Tokens, err error) {
-	if path == "" {
-		return nil, nil
+// admitOperator has the server take the operator's own token, and print its sign-in link.
+func (a *app) admitOperator(c *server.Config) (err error) {
+	var token string
+	token, c.Tokens, err = server.OperatorToken(c.Desk.Runtime.Store, operator())
+	c.Ready = func(base string) {
+		if link := base + "/?token=" + url.QueryEscape(token); a.json {
+			c.Log.Info("sign in", "link", link)
+		} else {
+			a.say("Sign in at %s", link)
+		}
 	}
+	return err
+}
+
+func readTokens(path string) (tokens server.Tokens, err error) {
 	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()

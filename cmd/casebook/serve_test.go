@@ -114,19 +114,48 @@ func TestEachRoleMayDoOnlyItsOwn(t *testing.T) {
 	b.contains(s.with("Cookie", jar.Cookies(resp.Request.URL)[0].String()).want(200, "GET /api/v1/me", ""), `"role":"reader"`)
 }
 
-func TestServerGuardsItself(t *testing.T) {
+func TestAPlainServerAdmitsOnlyItsOperator(t *testing.T) {
 	b := newBench(t)
-	said, err := b.command("serve", "--listen", "127.0.0.1:0", "--url", "https://casebook.example.com").CombinedOutput()
-	if b.contains(string(said), "needs a named token"); err == nil {
-		t.Error("it served a public address without tokens")
+	first := b.serve()
+	first.kill()
+	s := b.serve()
+	if s.operator != first.operator {
+		t.Error("the token changed at a restart")
+	}
+	stranger := s.anonymous()
+	for _, request := range []string{"GET /api/v1/sessions", "POST /api/v1/sessions", "POST /webhooks/json"} {
+		stranger.want(401, request, deployDemo)
 	}
 
+	follow := func(token string) []*http.Cookie {
+		browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		resp, err := browser.Get(s.url + "/?token=" + token)
+		b.check(err)
+		b.check(resp.Body.Close())
+		if to := resp.Header.Get("Location"); to != "/" {
+			t.Errorf("the link leads on to %q", to)
+		}
+		return resp.Cookies()
+	}
+	if given := follow("cb_wrong"); len(given) > 0 {
+		t.Errorf("a wrong token got %v", given)
+	}
+	laptop := stranger.with("Cookie", "casebook="+follow(s.operator)[0].Value)
+	phone := stranger.with("Cookie", "casebook="+follow(s.operator)[0].Value)
+	b.contains(laptop.want(200, "GET /api/v1/me", ""), `"role":"approver"`)
+	laptop.want(200, "POST /api/v1/logout", "")
+	laptop.want(401, "GET /api/v1/me", "")
+	phone.want(200, "GET /api/v1/me", "")
+}
+
+func TestServerGuardsItself(t *testing.T) {
+	b := newBench(t)
 	allowed := filepath.Join(b.home, "allowed")
 	b.check(os.MkdirAll(filepath.Join(allowed, "linked"), 0o700))
 	b.check(os.WriteFile(filepath.Join(allowed, "a.log"), []byte("hello\n"), 0o600))
 	b.check(os.Symlink(b.incident[1], filepath.Join(allowed, "linked", "b.log")))
 	s := b.serve("--allow", allowed)
-	s.with("Host", "rebound.example").want(421, "GET /api/v1/sessions", "")
+	s.anonymous().with("Host", "rebound.example").want(421, "GET /api/v1/sessions", "")
 	s.with("Origin", "https://other.example").want(403, "POST /api/v1/sessions", deployDemo)
 	s.with("Sec-Fetch-Site", "same-site").want(403, "POST /webhooks/json", `{"title":"x"}`)
 	s.want(413, "POST /webhooks/json", strings.Repeat(" ", 4<<20+1))

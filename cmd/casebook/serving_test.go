@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +26,8 @@ type serving struct {
 	kill func()
 	// header goes with every request, as pairs of a name and a value.
 	header []string
+	// operator is the token that the server made, if it was given none. It goes with every request.
+	operator string
 }
 
 // serve starts a server. An argument that looks like NAME=value is for its environment.
@@ -44,15 +47,16 @@ func (b bench) serve(args ...string) serving {
 	s := serving{bench: b, cmd: cmd, kill: sync.OnceFunc(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })}
 	b.Cleanup(s.kill)
 	log := bufio.NewReader(stderr)
-	for s.url == "" {
+	for s.url == "" || s.operator == "" && !slices.Contains(args, "--tokens") {
 		line, err := log.ReadBytes('\n')
-		var said struct{ Listen string }
+		var said struct{ Listen, Link string }
 		if err != nil || json.Unmarshal(line, &said) != nil {
 			b.Fatalf("the server did not start: %s%v", line, err)
 		}
 		if said.Listen != "" {
 			s.url = "http://" + said.Listen
 		}
+		_, s.operator, _ = strings.Cut(said.Link, "/?token=")
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 	return s
@@ -69,6 +73,11 @@ func (s serving) with(header ...string) serving {
 	return s
 }
 
+func (s serving) anonymous() serving {
+	s.operator = ""
+	return s
+}
+
 func (s serving) as(token string) serving { return s.with("Authorization", "Bearer "+token) }
 
 // try makes a request such as "GET /healthz".
@@ -77,6 +86,9 @@ func (s serving) try(request, body string) (status int, reply []byte, err error)
 	req, err := http.NewRequestWithContext(s.Context(), method, s.url+path, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
+	}
+	if s.operator != "" {
+		req.Header.Set("Authorization", "Bearer "+s.operator)
 	}
 	for i := 0; i < len(s.header); i += 2 {
 		req.Header.Set(s.header[i], s.header[i+1])

@@ -185,11 +185,12 @@ func TestARefusedWebhookIsInTheServersLog(t *testing.T) {
 	stop := sync.OnceFunc(func() { _ = cmd.Process.Kill() })
 	defer func() { stop(); _ = cmd.Wait() }()
 	log := json.NewDecoder(stderr)
-	var said struct{ Listen, Route, Error string }
-	for said.Listen == "" {
+	var said struct{ Link, Route, Error string }
+	for said.Link == "" {
 		b.check(log.Decode(&said))
 	}
-	serving{bench: b, url: "http://" + said.Listen}.want(http.StatusBadRequest, "POST /webhooks/json", `{"titel":"x"}`)
+	url, token, _ := strings.Cut(said.Link, "/?token=")
+	serving{bench: b, url: url, operator: token}.want(http.StatusBadRequest, "POST /webhooks/json", `{"titel":"x"}`)
 	stop()
 	for said.Route != "/webhooks/json" {
 		b.check(log.Decode(&said))

@@ -30,14 +30,14 @@ const around = 5
 type Context struct {
 	Evidence handoff.Evidence `json:"evidence"`
 	// Call is the one that saw it.
-	Call Sighting `json:"call"`
+	Call ToolCall `json:"call"`
 	// Lines surround the cited line of a file. Where there are none, NoLines may say why.
 	Lines   []Line `json:"lines,omitempty"`
 	NoLines string `json:"no_lines,omitempty"`
 }
 
-// Sighting is the event that recorded evidence.
-type Sighting struct {
+// ToolCall is the call whose result recorded the evidence.
+type ToolCall struct {
 	Seq  int       `json:"seq"`
 	Time time.Time `json:"time"`
 	Step string    `json:"step"`
@@ -55,12 +55,12 @@ type Line struct {
 
 // Context finds evidence by its id in the session's handoff.
 func (d *Desk) Context(ctx context.Context, session, id string) (Context, error) {
-	calls := map[string]Sighting{} // by fingerprint
+	calls := map[string]ToolCall{} // by fingerprint
 	state, err := d.Runtime.Store.Scan(session, func(before *sessions.SessionArtifactContext, event transcripts.Event, data transcripts.Data) error {
 		result, _ := data.(transcripts.ToolResult)
 		for _, e := range result.Evidence {
 			asked := text.Clip(string(before.Call(result.Key).Asked.Args), 2000)
-			calls[e.Fingerprint()] = Sighting{Seq: event.Seq, Time: event.Time, Step: event.Step, Tool: result.Tool, Asked: asked}
+			calls[e.Fingerprint()] = ToolCall{Seq: event.Seq, Time: event.Time, Step: event.Step, Tool: result.Tool, Asked: asked}
 		}
 		return nil
 	})
@@ -134,13 +134,25 @@ func isText(r io.Reader) bool {
 	return kind != nil
 }
 
+// excerpt masks the lines as one text, with enough of their neighbours to show
+// that they lie inside a private key or a command of several lines.
 func (d *Desk) excerpt(r io.Reader, cited int) ([]Line, error) {
-	var lines []Line
+	const margin = 150 // the lines of an 8,192-bit key, and more
+	first := max(1, cited-around-margin)
+	var read []string
 	scanner := bufio.NewScanner(text.NewReader(r))
 	scanner.Buffer(nil, 16<<20)
-	for n := 1; n <= cited+around && scanner.Scan(); n++ {
-		if n >= cited-around {
-			masked := secrets.MaskKnown(text.Clip(scanner.Text(), 8000), d.Runtime.Secrets...)
+	for n := 1; n <= cited+around+margin && scanner.Scan(); n++ {
+		if n >= first {
+			read = append(read, text.Clip(scanner.Text(), 8000))
+		}
+	}
+	if len(read) == 0 {
+		return nil, scanner.Err()
+	}
+	var lines []Line
+	for i, masked := range strings.Split(secrets.MaskLines(secrets.Without(strings.Join(read, "\n"), d.Runtime.Secrets...)), "\n") {
+		if n := first + i; cited-around <= n && n <= cited+around {
 			indent := masked[:len(masked)-len(strings.TrimLeft(masked, " \t"))]
 			lines = append(lines, Line{Number: n, Text: text.Clip(text.Clip(indent, 80)+text.Line(masked), 1000), Cited: n == cited})
 		}

@@ -26,9 +26,9 @@ func (s *server) guard(next http.Handler) http.Handler {
 		}
 		switch {
 		case !s.knownHost(r.Host) && s.gate.bearer(r).Name == "" && r.URL.Path != "/healthz":
-			s.fail(w, refuse(http.StatusMisdirectedRequest, "this server does not go by that name; its operator sets the name with --url"))
+			s.fail(w, refuse(http.StatusMisdirectedRequest, "this host name is not the server's; its operator sets the name with --url"))
 		case origins.Check(r) != nil:
-			s.fail(w, refuse(http.StatusForbidden, "a page of another site may not do that"))
+			s.fail(w, refuse(http.StatusForbidden, "cross-origin requests are not allowed"))
 		default:
 			next.ServeHTTP(w, r)
 		}
@@ -58,7 +58,7 @@ func (s *server) admit(c *call, r route) error {
 		c.w.Header().Set("WWW-Authenticate", `Bearer realm="casebook"`)
 		return refuse(http.StatusUnauthorized, "give a token, as Authorization: Bearer TOKEN")
 	default:
-		return refuse(http.StatusForbidden, "a token with the role %s may not do that", c.caller.Role)
+		return refuse(http.StatusForbidden, "this token's role, %s, does not allow that", c.caller.Role)
 	}
 	if c.Method == http.MethodPost {
 		limit, patience := int64(maxBody), time.Minute

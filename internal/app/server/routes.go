@@ -75,7 +75,7 @@ func (s *server) routes() []route {
 		{method: get, path: "/openapi.json", name: "describe", summary: "This description", handler: writes("application/json", s.describe)},
 
 		{method: post, path: "/api/v1/login", name: "signIn", summary: "Exchange a token for a browser's cookie", handler: takes(ok, s.signIn)},
-		{method: post, path: "/api/v1/logout", name: "signOut", summary: "Drop the cookie", handler: gives(ok, s.signOut)},
+		{method: post, path: "/api/v1/logout", name: "signOut", summary: "Sign out, which ends the cookie", handler: gives(ok, s.signOut)},
 		{method: get, path: "/api/v1/me", name: "me", role: reader, summary: "Who is calling", handler: gives(ok, s.me)},
 		{method: get, path: "/api/v1/demos", name: "listDemos", role: reader, summary: "The invented cases", handler: gives(ok, listDemos)},
 
@@ -126,6 +126,8 @@ func (s *server) handler() http.Handler {
 	return s.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, pattern := mux.Handler(r); pattern != "" {
 			mux.ServeHTTP(w, r)
+		} else if r.Method == http.MethodGet && r.URL.Path == "/" && r.URL.Query().Has("token") {
+			s.followLink(&call{Request: r, w: w})
 		} else if r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/api/") && !strings.HasPrefix(r.URL.Path, "/webhooks/") {
 			pages.ServeHTTP(w, r)
 		} else {

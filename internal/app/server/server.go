@@ -20,7 +20,6 @@ import (
 
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/internal/store/index"
-	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 )
@@ -29,10 +28,10 @@ import (
 type Config struct {
 	// Desk turns requests into sessions, and holds the runtime.
 	Desk *desk.Desk
-	// Tokens are required of every caller, unless there are none. Then the server
-	// must be on loopback, and Operator is the author of whatever is done.
-	Tokens   Tokens
-	Operator string
+	// Tokens say who may call. With none, nobody may.
+	Tokens Tokens
+	// Ready, unless nil, is told the console's URL once the server is about to answer.
+	Ready func(url string)
 	// URL is where people reach the console, if not at the listener's address.
 	URL string
 	// Workers is how many sessions run at a time, and Queue how many may be
@@ -94,6 +93,9 @@ func Serve(ctx context.Context, l net.Listener, c Config) error {
 		}
 	})
 	s.Log.Info("serving", "url", s.base.String(), "listen", l.Addr().String(), "resuming", s.cases.size())
+	if s.Ready != nil {
+		s.Ready(s.base.String())
+	}
 	if err := web.Serve(l); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
@@ -103,17 +105,14 @@ func Serve(ctx context.Context, l net.Listener, c Config) error {
 func newServer(c Config, at net.Addr) (*server, error) {
 	listening := "http://" + at.String()
 	base, err := url.Parse(strings.TrimRight(cmp.Or(c.URL, listening), "/"))
-	switch {
-	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.Path != "" || base.User != nil:
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" || base.Path != "" || base.User != nil {
 		return nil, errors.New("--url must be a scheme and a host, such as https://casebook.example.com")
-	case len(c.Tokens) == 0 && (!netscope.Loopback(listening) || !netscope.Loopback(base.String())):
-		return nil, errors.New("beyond loopback every caller needs a named token: make one with casebook token, and give its file with --tokens")
 	}
 	rt := c.Desk.Runtime
 	s := &server{
 		Config: c, rt: rt, store: rt.Store, index: c.Desk.Index, base: base,
 		cases: newQueue(c.Queue), parcels: newQueue(c.Queue), streams: make(chan struct{}, maxStreams),
-		gate: newGate(c.Tokens, c.Operator),
+		gate: newGate(c.Tokens),
 	}
 	s.metrics = newMetrics(s.cases)
 	return s, nil

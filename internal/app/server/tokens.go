@@ -2,16 +2,22 @@ package server
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/disk"
+	"github.com/casebook/casebook/sessions"
 )
 
 // role says what the holder of a token may do.
@@ -43,13 +49,43 @@ type caller struct {
 	Role role   `json:"role" jsonschema:"enum=webhook,enum=reader,enum=analyst,enum=approver"`
 }
 
-// Tokens holds callers by the SHA-256 of their tokens. The tokens themselves are
-// kept nowhere, and are random enough to need no slow hash.
+// Tokens holds callers by the SHA-256 of their tokens. Tokens are random
+// enough to need no slow hash.
 type Tokens map[[sha256.Size]byte]caller
+
+// holder returns the zero caller for a token that is not valid.
+func (t Tokens) holder(token string) caller {
+	if token == "" {
+		return caller{}
+	}
+	return t[sha256.Sum256([]byte(token))]
+}
+
+// OperatorToken returns the token of a server that was given no tokens file, and
+// the Tokens in which it admits an approver of that name. The first call makes it
+// and keeps it in the store, which only its owner can read.
+func OperatorToken(store *sessions.Store, name string) (string, Tokens, error) {
+	path := filepath.Join(store.Dir(), "operator-token")
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		content = []byte(randomToken() + "\n")
+		err = disk.Keep(disk.OS{}, path, bytes.NewReader(content))
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("the operator's token: %w", err)
+	}
+	token := strings.TrimSpace(string(content))
+	if len(token) < len(randomToken()) {
+		return "", nil, fmt.Errorf("the token in %s is too short; delete the file to get a new one", path)
+	}
+	return token, Tokens{sha256.Sum256([]byte(token)): {Name: name, Role: approver}}, nil
+}
+
+func randomToken() string { return "cb_" + rand.Text() }
 
 // NewToken returns a fresh token, and the line of a tokens file that admits it.
 func NewToken(name, role string) (token, line string, err error) {
-	token = "cb_" + rand.Text()
+	token = randomToken()
 	line = fmt.Sprintf("%s %s sha256:%x\n", name, role, sha256.Sum256([]byte(token)))
 	if strings.ContainsAny(name, "# \t\r\n") || name != text.Line(name) || name == "" {
 		return "", "", errors.New("a token's name must be one word, such as a user name or a mail address")

@@ -27,15 +27,18 @@ func webhooks(l *lab) []row {
 	return []row{target, overload}
 }
 
-// serve starts a server, which the caller must kill.
+// serve starts a server, which the caller must kill. Its URL carries the token.
 func (l *lab) serve(store string, args ...string) (server *exec.Cmd, url string, log *bufio.Scanner) {
 	server = l.casebook(append([]string{"serve", "--json", "--listen", "127.0.0.1:0", "--sessions", store}, args...)...)
 	log = bufio.NewScanner(must(server.StderrPipe()))
 	check(server.Start())
-	var started struct{ URL string }
-	log.Scan()
-	check(json.Unmarshal(log.Bytes(), &started))
-	return server, started.URL, log
+	var started struct{ Link string }
+	for started.Link == "" {
+		log.Scan()
+		check(json.Unmarshal(log.Bytes(), &started))
+	}
+	address, token, _ := strings.Cut(started.Link, "/?token=")
+	return server, strings.Replace(address, "://", "://:"+token+"@", 1), log
 }
 
 func (l *lab) flood(what string, hold time.Duration, args ...string) row {

@@ -41,7 +41,7 @@ function drawBar() {
   fill(document.getElementById("account"),
     el("span.who.wide", el("b", me.name), " ", me.role),
     tool("theme", "Switch between light and dark", switchTheme),
-    me.sign_in && tool("exit", "Sign out", signOut));
+    tool("exit", "Sign out", signOut));
 }
 
 function drawPage() {

@@ -15,7 +15,7 @@ export function signIn() {
         el("img", { src: "/static/icon.svg", alt: "", width: 40, height: 40 }),
         el("h1", "Sign in to casebook"),
         form(submit, field("Token", token), el("button.button.primary", "Sign in")),
-        el("p.hint", "Whoever runs this server makes you one with ", el("code", "casebook token"), ".")));
+        el("p.hint", "Open the link that ", el("code", "casebook serve"), " printed, or ask whoever runs this server for a token.")));
 
     async function submit() {
       const me = await post("/login", { token: token.value });
