@@ -62,6 +62,9 @@ func (r *run) permit(ctx context.Context, q question) ruling {
 	if denial, denied := withhold(tool.asked(q), sends, r.state.Start.Settings); denied {
 		return denial.on(q)
 	}
+	if tool.optIn(q.args) && !slices.Contains(r.state.Start.Settings.LookupServices, tool.Name) {
+		return rule(transcripts.Deny, "opt-in", "it is off until you turn it on with --lookup-services").failsAs(transcripts.CodeUnavailable).on(q)
+	}
 	granted := rule(transcripts.Allow, "read-only", "it only reads")
 	if tool.Action {
 		granted = r.authorise(q)

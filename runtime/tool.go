@@ -40,6 +40,9 @@ type Tool[A, R any] struct {
 	// To, unless nil, gives the URL of the service where the arguments choose it.
 	// If it returns "", that is the binding's Endpoint.
 	To func(A) string
+	// OptIn, unless nil, reports whether a call may be made only if the session's
+	// settings name the tool among their LookupServices.
+	OptIn func(A) bool
 	// Timeout ends a call with a failure. Zero sets no limit.
 	Timeout time.Duration
 	// Paid has the result synced at once, so that no crash pays for it twice.
@@ -102,6 +105,7 @@ type Binding struct {
 	args, result *verifiers.Schema
 	sends        func(json.RawMessage) ([]string, error)
 	to           func(json.RawMessage) string
+	optIn        func(json.RawMessage) bool
 	work         func(context.Context, *Call, json.RawMessage) (any, error)
 }
 
@@ -112,7 +116,7 @@ func (t Tool[A, R]) Bind(work func(ctx context.Context, call *Call, args A) (R, 
 		Name: t.Name, Description: t.Description, Reach: t.Reach, Action: t.Action,
 		timeout: t.Timeout, paid: t.Paid, foundBy: t.FoundBy,
 		args: verifiers.SchemaOf(reflect.TypeFor[A]()), result: verifiers.SchemaOf(reflect.TypeFor[R]()),
-		sends: t.sent, to: t.addressed,
+		sends: t.sent, to: t.addressed, optIn: t.needsOptIn,
 		work: func(ctx context.Context, call *Call, raw json.RawMessage) (any, error) {
 			var args A
 			if err := json.Unmarshal(raw, &args); err != nil {
@@ -129,6 +133,11 @@ func (t Tool[A, R]) addressed(raw json.RawMessage) string {
 		return ""
 	}
 	return t.To(args)
+}
+
+func (t Tool[A, R]) needsOptIn(raw json.RawMessage) bool {
+	var args A
+	return t.OptIn != nil && (json.Unmarshal(raw, &args) != nil || t.OptIn(args))
 }
 
 // asked returns the binding as it stands for one question.

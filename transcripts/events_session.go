@@ -30,6 +30,8 @@ type Settings struct {
 	NoThirdParty bool `json:"no_third_party,omitempty"`
 	// Own lists the user's domains and ranges, which are never looked up.
 	Own []string `json:"own,omitempty"`
+	// LookupServices names the services that the user turned on by name.
+	LookupServices []string `json:"lookup_services,omitempty"`
 	// Allow names tools with an outside effect that may run without asking.
 	Allow []string `json:"allow,omitempty"`
 	// ApprovalTTL is how long a proposal can be approved, and an approval used.

@@ -35,8 +35,8 @@ func (a *app) alertCommand() *cobra.Command {
 archive, compressed or not, and - is standard input. Formats are recognised by
 their content; a line that fits none is still searched as text.
 
-The few indicators that matter are looked up at outside services, unless you give
---offline. Private addresses and internal names never are.`,
+No outside service hears of what a log holds until you set its key or name it with
+--lookup-services. Private addresses and internal names are never looked up.`,
 		Example: `  casebook alert /var/log/auth.log* --offline
   casebook alert --text '203.0.113.9' --blocklist drop.txt
   journalctl -o json --since today | casebook alert - --timeline matches.csv`,

@@ -52,11 +52,16 @@ func (inv *investigation) settingFlags(flags *pflag.FlagSet) {
 	defer under(sharedHeading, flags)()
 	privacyFlags(flags, &inv.settings.Offline, &inv.settings.NoThirdParty)
 	flags.StringSliceVar(&inv.settings.Own, "own", nil, "your own `domains and ranges`, which are never sent to a look-up service")
+	flags.StringSliceVar(&inv.settings.LookupServices, "lookup-services", nil,
+		"the keyless `services` that may be asked about what a log or file holds: "+strings.Join(keylessServices, ", ")+", or all")
 	flags.DurationVar(&inv.settings.ApprovalTTL, "approval-ttl", runtime.DefaultApprovalTTL, "how long a proposed action, and its approval, stand")
 	flags.StringArrayVar(&inv.suppress, "suppress", nil, "a `file` of signals that are known noise, each with an entity, a reason and an expiry")
 	flags.StringVar(&inv.settings.Reports, "output-dir", "", "a `folder` that gets each report as .md and .json")
 	inv.models.add(flags)
 }
+
+// keylessServices are the look-up tools that work without a key.
+var keylessServices = []string{"ip_lookup", "whois_lookup", "passive_dns"}
 
 func privacyFlags(flags *pflag.FlagSet, offline, noThirdParty *bool) {
 	flags.BoolVar(offline, "offline", false, "send nothing off this machine")
@@ -68,6 +73,17 @@ func (inv *investigation) resolve() (transcripts.Settings, error) {
 	settings := inv.settings
 	if settings.ApprovalTTL <= 0 {
 		return settings, usage(errors.New("--approval-ttl must be more than zero"))
+	}
+	settings.LookupServices = nil
+	for _, name := range inv.settings.LookupServices {
+		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		case name == "all":
+			settings.LookupServices = append(settings.LookupServices, keylessServices...)
+		case slices.Contains(keylessServices, name):
+			settings.LookupServices = append(settings.LookupServices, name)
+		default:
+			return settings, usage(fmt.Errorf("--lookup-services takes %s, or all; the other services are turned on by their keys", strings.Join(keylessServices, ", ")))
+		}
 	}
 	if settings.Reports != "" {
 		var err error

@@ -36,6 +36,7 @@ var settings = []setting{
 	{"output-dir", "REPORTS_DIR", ""},
 	{"resolver", "CASEBOOK_RESOLVER", ""},
 	{"lookups", "CASEBOOK_LOOKUPS", ""},
+	{"lookup-services", "CASEBOOK_LOOKUP_SERVICES", ""},
 	{"listen", "CASEBOOK_LISTEN", ""},
 	{"url", "CASEBOOK_URL", ""},
 	{"tokens", "CASEBOOK_TOKENS", ""},

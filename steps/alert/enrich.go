@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/threat/indicator"
@@ -40,7 +41,7 @@ func enrich(s *runtime.Scope) (background, error) {
 		return b, nil
 	}
 	subjects := matter(input, swept)
-	desk := lookup.NewDesk(input.Lookups).With(runtime.Artifact[admission](s).Ruleset.Lists)
+	desk := lookup.NewDesk(input.Lookups).With(runtime.Artifact[admission](s).Ruleset.Lists).ForSubject(input.isIndicator())
 	desk.Ask(s, subjects)
 	b.Report.Indicators = slices.DeleteFunc(subjects, func(i artifacts.Indicator) bool { return desk.Allowed(i.Value) })
 
@@ -70,6 +71,12 @@ func enrich(s *runtime.Scope) (background, error) {
 	advice.Coverage = slices.DeleteFunc(advice.Coverage, func(c artifacts.Check) bool { return c.Name != "model" })
 	b.Report = b.Report.Merge(quieter.Report()).Merge(advice)
 	return b, nil
+}
+
+// isIndicator reports whether the user gave one indicator and nothing else.
+func (in Input) isIndicator() bool {
+	_, err := indicator.Parse(in.Sources[0].Text)
+	return len(in.Sources) == 1 && err == nil && len(strings.Fields(in.Sources[0].Text)) == 1
 }
 
 // aboutAll reports whether every indicator in the input is a subject of the case.

@@ -27,6 +27,8 @@ type Source interface {
 	Endpoint() string
 	// Missing says why the source cannot run, or is "" if it can.
 	Missing() string
+	// HasKey reports whether the user has set its key, which turns it on.
+	HasKey() bool
 	// Accepts reports whether the source knows of indicators of a type.
 	Accepts(indicator.Type) bool
 	// Lookup asks about a canonical indicator. Having no record is an answer

@@ -23,6 +23,7 @@ type source struct {
 	name     string
 	endpoint string
 	missing  string
+	hasKey   bool
 	types    []indicator.Type
 	lookup   func(context.Context, indicator.Indicator) (Answer, error)
 }
@@ -30,6 +31,7 @@ type source struct {
 func (s *source) Name() string                  { return s.name }
 func (s *source) Endpoint() string              { return s.endpoint }
 func (s *source) Missing() string               { return s.missing }
+func (s *source) HasKey() bool                  { return s.hasKey }
 func (s *source) Accepts(t indicator.Type) bool { return slices.Contains(s.types, t) }
 
 func (s *source) Lookup(ctx context.Context, subject indicator.Indicator) (Answer, error) {
@@ -99,7 +101,7 @@ func (e env) service(config fetch.Config) *fetch.Service {
 func (e env) open(config fetch.Config, lookup asker, types ...indicator.Type) *source {
 	service := e.service(config)
 	return &source{
-		name: config.Name, endpoint: service.Endpoint(), types: types,
+		name: config.Name, endpoint: service.Endpoint(), types: types, hasKey: e.get(config.KeyVar) != "",
 		lookup: func(ctx context.Context, subject indicator.Indicator) (Answer, error) {
 			return lookup(ctx, service, subject)
 		},
@@ -109,7 +111,7 @@ func (e env) open(config fetch.Config, lookup asker, types ...indicator.Type) *s
 // keyed makes the source for a service that needs one.
 func (e env) keyed(config fetch.Config, lookup asker, types ...indicator.Type) *source {
 	s := e.open(config, lookup, types...)
-	if e.get(config.KeyVar) == "" {
+	if !s.hasKey {
 		s.missing = config.KeyVar + " is not set"
 	}
 	return s

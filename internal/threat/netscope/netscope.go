@@ -53,6 +53,9 @@ func Classify(value string, own Own) (Class, string) {
 			return c, "a URL that holds " + why
 		}
 	}
+	if Shareable(plain) != plain {
+		return Secret, "a URL that may hold a token or a person's address"
+	}
 	return class, reason
 }
 

@@ -80,3 +80,28 @@ func FuzzClassify(f *testing.F) {
 		}
 	})
 }
+
+func TestShareableCutsWhatMayBeATokenOrAPerson(t *testing.T) {
+	// What follows the bar must not leave.
+	for _, marked := range []string{
+		"http://203.0.113.9/bins/mirai.x86", "https://example.com/wp-content/uploads/2026/03/Invoice_1042.exe", "http://example.com/gate.php?id=1&os=win",
+		"https://example.com/verify/login.php", "https://example.com", "example.com",
+		"https://example.com/account|?t=Zq7vK2pLm9xW", "https://example.com/go|?code=482913", "https://example.com/in|?user=jdoe",
+		"https://example.com/|?e=jane%40example.org", "https://example.com/a|#jane@example.org", "https://example.com/a/|jane.doe%2540example.org/b",
+		"https://example.com/r/|amFuZUBleGFtcGxlLm9yZw", "https://example.com/reset/|quietmeadow", "https://example.com/users/|jdoe",
+		"https://example.com/d/|3f2504e0-4f89-11d3-9a0c-0305e82c3301/view", "https://example.com/|ab12-cd34-ef56", "https://example.com/|a;jsessionid=1",
+		"https://example.com/go/|48291377", "https://example.com/go|?kqzvwxtrplmn",
+	} {
+		want, _, cut := strings.Cut(marked, "|")
+		whole := strings.ReplaceAll(marked, "|", "")
+		if got := netscope.Shareable(whole); got != want || netscope.Shareable(got) != got {
+			t.Errorf("Shareable(%q) = %q, want %q", whole, got, want)
+		}
+		if class, _ := netscope.Classify(whole, netscope.Own{}); cut != (class == netscope.Secret) {
+			t.Errorf("%q is classed as %s", whole, class)
+		}
+	}
+	if got := netscope.Shareable("ftp://jane@example.com/a"); got != "ftp://example.com/a" {
+		t.Errorf("the user stayed in %q", got)
+	}
+}

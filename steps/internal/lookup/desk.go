@@ -24,6 +24,8 @@ const young = 30 * 24 * time.Hour
 type Desk struct {
 	budget int
 	lists  Lists
+	// subject says that the case is one indicator, which the user gave.
+	subject bool
 	// seen are the indicators that this machine was asked about, screened is what
 	// it knew, and unscreened why it could not say.
 	seen       []artifacts.Indicator
@@ -37,7 +39,9 @@ type Desk struct {
 
 type enquiry struct {
 	service Service
+	// subject is what the service is sent, and whole the value that it was made from.
 	subject artifacts.Indicator
+	whole   string
 	runtime.Answer[Answer]
 }
 
@@ -53,6 +57,13 @@ func (e enquiry) tried() bool {
 // NewDesk returns a desk whose fixed policy asks about at most budget indicators.
 func NewDesk(budget int) *Desk { return &Desk{budget: budget} }
 
+// ForSubject says whether the whole case is one indicator that the user gave. Only
+// then are the services that need no key asked without having been turned on.
+func (d *Desk) ForSubject(whole bool) *Desk {
+	d.subject = whole
+	return d
+}
+
 // Ask is the fixed policy: the user's lists and the looks of a name, and then for
 // what no allowlist covers, every indicator's reputation, an address's location,
 // and a domain's registration and history. Give the most telling first.
@@ -61,7 +72,7 @@ func (d *Desk) Ask(s *runtime.Scope, subjects []artifacts.Indicator) {
 	own, _ := netscope.ParseOwn(s.Own()) // the runtime refuses every call if they are not valid
 	for _, subject := range d.screen(s, subjects) {
 		// The runtime would refuse these too, but they should not use up the budget.
-		switch class, _ := netscope.Classify(subject.Value, own); {
+		switch class, _ := netscope.Classify(netscope.Shareable(subject.Value), own); {
 		case subject.Type == string(indicator.Email):
 		case class == netscope.Private || class == netscope.Internal:
 			d.private = append(d.private, subject.Value)
@@ -81,7 +92,7 @@ func (d *Desk) Ask(s *runtime.Scope, subjects []artifacts.Indicator) {
 // Reaches reports whether any of the services may answer, so that a model is not
 // offered a tool only to be refused. Call it after [Desk.Ask].
 func (d *Desk) Reaches(s *runtime.Scope, services ...Service) bool {
-	denied, allowed := false, false
+	denied, allowed, off := false, false, false
 	for _, e := range d.enquiry {
 		failure, failed := errors.AsType[*transcripts.Failure](e.Err)
 		switch {
@@ -89,11 +100,13 @@ func (d *Desk) Reaches(s *runtime.Scope, services ...Service) bool {
 			return true
 		case failed && failure.Code == transcripts.CodeDenied:
 			denied = true
+		case e.isTo(services):
+			off = true
 		case e.service.Name != Location.Name: // which may be a file on this machine
 			allowed = true
 		}
 	}
-	return !s.Offline() && (allowed || !denied)
+	return !s.Offline() && !off && (allowed || !denied)
 }
 
 // Pivot makes the look-ups that a model chose, and says what they showed. The
@@ -119,8 +132,10 @@ func (d *Desk) Pivot(s *runtime.Scope, subject artifacts.Indicator, services ...
 	return nil, err
 }
 
-// about returns what a service is sent: a registry knows only the registered name.
+// about returns what a service is sent: a registry knows only the registered name,
+// and none hears the part of a URL that may be a token or a person's address.
 func (s Service) about(subject artifacts.Indicator) artifacts.Indicator {
+	subject.Value = netscope.Shareable(subject.Value)
 	if name := indicator.Registered(subject.Value); s.Name == Registration.Name && subject.Type == string(indicator.Domain) && name != "" {
 		subject.Value = name
 	}
@@ -131,7 +146,7 @@ func (d *Desk) plan(planned []enquiry, subject artifacts.Indicator, services []S
 	for _, service := range services {
 		same := func(e enquiry) bool { return e.service.Name == service.Name && e.subject == service.about(subject) }
 		if slices.Contains(strings.Fields(service.types), subject.Type) && !slices.ContainsFunc(planned, same) && !slices.ContainsFunc(d.enquiry, same) {
-			planned = append(planned, enquiry{service: service, subject: service.about(subject)})
+			planned = append(planned, enquiry{service: service, subject: service.about(subject), whole: subject.Value})
 		}
 	}
 	return planned
@@ -139,7 +154,7 @@ func (d *Desk) plan(planned []enquiry, subject artifacts.Indicator, services []S
 
 func (d *Desk) make(s *runtime.Scope, planned []enquiry) {
 	d.enquiry = append(d.enquiry, runtime.Each(s, planned, func(s *runtime.Scope, e enquiry) enquiry {
-		e.Value, e.Err = e.service.Call(s, e.subject)
+		e.Value, e.Err = e.service.Call(s, Query{Indicator: e.subject, Subject: d.subject})
 		return e
 	})...)
 }
@@ -157,6 +172,9 @@ func (d *Desk) Findings(now time.Time) []artifacts.Finding {
 			continue
 		}
 		said := e.Value.Facts[0]
+		if e.subject.Type == string(indicator.URL) {
+			e.subject.Value = e.whole
+		}
 		i := slices.IndexFunc(findings, func(f artifacts.Finding) bool { return f.Signal == "bad_reputation" && Subject(f) == e.subject.Value })
 		if i < 0 {
 			findings = append(findings, About(e.subject, "bad_reputation", e.Value.Risk, said))
@@ -212,7 +230,11 @@ func (d *Desk) Reputation() (answered, blind bool) {
 func (d *Desk) Coverage() []artifacts.Check {
 	var checks []artifacts.Check
 	subjects, asked := map[artifacts.Check][]string{}, map[string]int{}
+	var shortened []string
 	for _, e := range d.enquiry {
+		if e.tried() && e.subject.Type == string(indicator.URL) && e.subject.Value != e.whole && !slices.Contains(shortened, e.subject.Value) {
+			shortened = append(shortened, e.subject.Value)
+		}
 		check := artifacts.Check{Name: e.service.Name, State: artifacts.Clean, Reason: "nothing bad is recorded"}
 		if e.Err != nil {
 			check = runtime.Gap(e.service.Name, e.Err)
@@ -240,6 +262,7 @@ func (d *Desk) Coverage() []artifacts.Check {
 	}
 	skip("allowlisted indicators", "on your allowlists, so not looked up: ", d.screened.Allowed)
 	skip("private indicators", "private addresses and internal names are never looked up: ", d.private)
+	skip("whole links", "the rest may be a token or a person's address, so only this much was looked up: ", shortened)
 	skip("your own indicators", "listed with --own, so not looked up: ", d.own)
 	// Where no service may be asked, a bigger budget would not help.
 	if len(d.enquiry) == 0 || slices.ContainsFunc(d.enquiry, enquiry.tried) {

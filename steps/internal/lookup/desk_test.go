@@ -31,6 +31,7 @@ type bench struct {
 	env      map[string]string
 	settings transcripts.Settings
 	lists    lookup.Lists
+	subject  bool
 }
 
 func newBench(t *testing.T) *bench {
@@ -44,7 +45,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) ask(budget int, text string, then ...func(*runtime.Scope, *lookup.Desk)) *lookup.Desk {
 	b.t.Helper()
 	type nothing struct{}
-	desk := lookup.NewDesk(budget).With(b.lists)
+	desk := lookup.NewDesk(budget).With(b.lists).ForSubject(b.subject)
 	step := runtime.NewStep("ask", func(s *runtime.Scope) (nothing, error) {
 		desk.Ask(s, subjects(text))
 		for _, f := range then {
@@ -139,8 +140,43 @@ func TestOnlyWhatIsSentUsesTheBudget(t *testing.T) {
 	b.expect(checks(desk, "your own indicators"), "skipped: listed with --own, so not looked up: vpn.example.org")
 }
 
+func TestNoServiceIsAskedUntilItIsTurnedOn(t *testing.T) {
+	b := newBench(t)
+	for _, key := range tools.KeyVariables() {
+		delete(b.env, key)
+	}
+	const text = address + " staff.example.com"
+	desk := b.ask(2, text, func(s *runtime.Scope, desk *lookup.Desk) {
+		b.expect(fmt.Sprint(desk.Reaches(s, lookup.Location)), "false")
+		if _, err := desk.Pivot(s, subjects(address)[0], lookup.Registration); err == nil {
+			t.Error("a model reached a service that is off")
+		}
+	})
+	b.expect(fmt.Sprint(b.Requests()), "[]")
+	b.expect(checks(desk, "passive_dns"), "skipped: it is off until you turn it on with --lookup-services")
+
+	b.env["IPAPI_KEY"], b.settings.LookupServices = inteltest.Key, []string{"passive_dns"}
+	b.ask(2, text)
+	b.expect(b.sentTo("ipapi")+"|"+b.sentTo("passive_dns")+"|"+b.sentTo("rdap"), address+"|staff.example.com|")
+
+	b.subject = true
+	b.ask(1, "example.net")
+	b.expect(b.sentTo("rdap"), "example.net")
+}
+
+func TestALinkLosesItsTokenBeforeItIsSent(t *testing.T) {
+	b := newBench(t)
+	const page, link = "https://example.com/account", "https://example.com/account?t=Zq7vK2pLm9xW"
+	b.Set(page, inteltest.Record{Malicious: 9})
+	desk := b.ask(1, link)
+	b.expect(b.sentTo("virustotal")+" "+b.sentTo("urlhaus"), page+" "+page)
+	b.expect(outline(desk.Findings(time.Now())), "bad_reputation high "+link)
+	b.expect(checks(desk, "whole links"), "skipped: the rest may be a token or a person's address, so only this much was looked up: "+page)
+}
+
 func TestRegistryIsAskedOnceForTheRegisteredName(t *testing.T) {
 	b := newBench(t)
+	b.settings.LookupServices = []string{lookup.Registration.Name}
 	created := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 	b.Set("example.com", inteltest.Record{Registration: &intel.Registration{Created: created}})
 	desk := b.ask(2, "a.example.com b.example.com")

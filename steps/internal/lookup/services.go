@@ -13,15 +13,24 @@ import (
 // Service is a tool that looks up one indicator. Each service is a tool of its
 // own, so that each has its own permission decision and its own coverage.
 type Service struct {
-	runtime.Tool[artifacts.Indicator, Answer]
+	runtime.Tool[Query, Answer]
 	// types lists the types of indicator that it knows.
 	types string
 }
 
+// Query asks a service about an indicator.
+type Query struct {
+	artifacts.Indicator
+	// Subject says that the user gave the indicator as the whole case. Any other
+	// comes from a log or a file, and goes only to a service that was turned on.
+	Subject bool `json:"subject,omitempty"`
+}
+
 func service(name, types, description string) Service {
-	return Service{types: types, Tool: runtime.Tool[artifacts.Indicator, Answer]{
+	return Service{types: types, Tool: runtime.Tool[Query, Answer]{
 		Name: name, Description: description, Reach: runtime.ThirdParty, Paid: true, Timeout: 2 * time.Minute,
-		Sends: func(i artifacts.Indicator) []string { return []string{i.Value} },
+		Sends: func(q Query) []string { return []string{q.Value} },
+		OptIn: func(q Query) bool { return !q.Subject },
 	}}
 }
 

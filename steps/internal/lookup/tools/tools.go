@@ -43,7 +43,10 @@ func bind(service lookup.Service, source intel.Source) runtime.Binding {
 	if source.Endpoint() == "" && source.Missing() == "" {
 		service.Reach = runtime.Local // a database on this machine
 	}
-	binding := service.Bind(func(ctx context.Context, call *runtime.Call, subject artifacts.Indicator) (lookup.Answer, error) {
+	if service.Reach == runtime.Local || source.HasKey() {
+		service.OptIn = nil
+	}
+	binding := service.Bind(func(ctx context.Context, call *runtime.Call, subject lookup.Query) (lookup.Answer, error) {
 		answer, err := source.Lookup(ctx, indicator.Indicator{Type: indicator.Type(subject.Type), Value: subject.Value})
 		if code := fetch.CodeOf(err); code != "" {
 			err = &transcripts.Failure{Code: string(code), Message: err.Error()}
