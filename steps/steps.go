@@ -6,10 +6,8 @@ package steps
 import (
 	"slices"
 
-	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/file/cape"
 	"github.com/casebook/casebook/internal/incident/monitor"
-	"github.com/casebook/casebook/internal/kit"
 	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -20,6 +18,7 @@ import (
 	incidenttools "github.com/casebook/casebook/steps/incident/tools"
 	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
 	memorytools "github.com/casebook/casebook/steps/internal/memory/tools"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/steps/osint"
 	osinttools "github.com/casebook/casebook/steps/osint/tools"
 )
@@ -45,8 +44,7 @@ type Config struct {
 // All returns the investigations. They share each service's rate limit, so a
 // program should call it once.
 func All(c Config) []runtime.Investigation {
-	k := kit.New(c.Getenv, fetch.Options{Version: c.Version, CacheDir: c.CacheDir, Share: c.RateShare})
-	k.Progress = c.Progress
+	k := &kit.Kit{Env: c.Getenv, CacheDir: c.CacheDir, Version: c.Version, RateShare: c.RateShare, Progress: c.Progress}
 	all := []runtime.Investigation{
 		incidenttools.Investigation(k),
 		alerttools.Investigation(k),

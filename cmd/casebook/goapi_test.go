@@ -25,7 +25,7 @@ func goAPI(t *testing.T) (lines []string) {
 	}
 	for line := range strings.Lines(string(listed)) {
 		path, export, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if path == "" || strings.Contains(path, "/internal/") {
+		if export == "" || strings.Contains(path, "/internal/") {
 			continue
 		}
 		pkg, err := importer.ForCompiler(token.NewFileSet(), "gc", func(string) (io.ReadCloser, error) { return os.Open(export) }).Import(path)

@@ -85,3 +85,11 @@ type File struct {
 	// Member is set for one file inside an archive, which the fields above then describe.
 	Member string `json:"member,omitempty"`
 }
+
+// Lists names the user's blocklists and allowlists, by absolute path.
+type Lists struct {
+	Block []string `json:"block,omitempty"`
+	Allow []string `json:"allow,omitempty"`
+	// SHA256 covers all the files as they were when the session began.
+	SHA256 string `json:"sha256,omitempty"`
+}

@@ -9,13 +9,12 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/dev/inteltest"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"
 	"github.com/casebook/casebook/steps/alert/tools"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -39,7 +38,7 @@ func newBench(t *testing.T) *bench {
 		t.Fatal(err)
 	}
 	b.Store = sessions.NewStore(t.TempDir())
-	k := kit.New(b.services.Getenv, fetch.Options{})
+	k := &kit.Kit{Env: b.services.Getenv}
 	k.Progress = func(name string, _, _ int64) { b.scanned = slices.Compact(append(b.scanned, name)) }
 	b.Investigations = []runtime.Investigation{tools.Investigation(k)}
 	return b

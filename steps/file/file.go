@@ -10,7 +10,6 @@ import (
 
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
-	"github.com/casebook/casebook/steps/internal/lookup"
 )
 
 // Kind names this investigation.
@@ -38,7 +37,7 @@ type Input struct {
 	// YARA lists rule files and folders, by absolute path.
 	YARA []string `json:"yara,omitempty"`
 	// Lists are the user's blocklists and allowlists.
-	Lists lookup.Lists `json:"lists,omitzero"`
+	Lists artifacts.Lists `json:"lists,omitzero"`
 	// Lookups is the most links and inner files that outside services are asked about.
 	Lookups int `json:"lookups"`
 

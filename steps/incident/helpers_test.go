@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/skills"
 	"github.com/casebook/casebook/steps/incident/tools"
+	"github.com/casebook/casebook/steps/kit"
 )
 
 // start is when every invented incident begins.
@@ -72,7 +72,7 @@ func newRuntime(tb testing.TB) *runtime.Runtime {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return &runtime.Runtime{Store: sessions.NewStore(tb.TempDir()), Skills: loaded, Investigations: []runtime.Investigation{tools.Investigation(kit.Kit{})}}
+	return &runtime.Runtime{Store: sessions.NewStore(tb.TempDir()), Skills: loaded, Investigations: []runtime.Investigation{tools.Investigation(new(kit.Kit))}}
 }
 
 func run(tb testing.TB, rt *runtime.Runtime, page, dir string) *sessions.SessionArtifactContext {

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
 	"github.com/casebook/casebook/steps/incident/tools"
+	"github.com/casebook/casebook/steps/kit"
 )
 
 // panel is Grafana's export of an hour of one series, whose legend is only a service.
@@ -62,7 +62,7 @@ func TestARecheckDoesNotTakeOnePanelForAnother(t *testing.T) {
 			}.write(t)
 		}
 		rt := newRuntime(t)
-		rt.Investigations = append(rt.Investigations, tools.Recheck(kit.Kit{}))
+		rt.Investigations = append(rt.Investigations, tools.Recheck(new(kit.Kit)))
 		fresh, err := incident.RecheckOf(run(t, rt, slowWeb, export(start.Add(-45*time.Minute), jumps(100, 2000), jumps(400, 2000))))
 		if err == nil {
 			fresh.Evidence, err = inputs.Pin(t.Context(), []string{export(start.Add(time.Hour), jumps(100, 100), jumps(2000, 2000))}, nil)

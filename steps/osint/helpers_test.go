@@ -10,11 +10,11 @@ import (
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/dev/standin"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/skills"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/steps/osint/tools"
 	"github.com/casebook/casebook/transcripts"
 )
@@ -57,7 +57,8 @@ func (b *bench) survey() handoff.Handoff {
 	b.Helper()
 	guidance, err := skills.Load()
 	b.check(err)
-	shared := kit.New(func(name string) string { return b.env[name] }, fetch.Options{Timeout: b.timeout})
+	shared := &kit.Kit{Env: func(name string) string { return b.env[name] }}
+	kit.Shared(shared, func() *fetch.Client { return fetch.New(fetch.Options{Timeout: b.timeout}) })
 	rt := runtime.Runtime{Store: sessions.NewStore(b.TempDir()), Skills: guidance, Investigations: []runtime.Investigation{tools.Investigation(shared)}}
 	request, err := tools.NewRequest(b.target, b.options)
 	b.check(err)

@@ -13,16 +13,16 @@ import (
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
+	"github.com/casebook/casebook/steps/kit"
 )
 
-// Investigation returns the triage with its tools. Programs get it from steps.All.
-func Investigation(k kit.Kit) runtime.Investigation {
+// Investigation returns the triage with its tools.
+func Investigation(k *kit.Kit) runtime.Investigation {
 	t := &toolbox{progress: k.Progress}
 	return alert.Define(append([]runtime.Binding{
 		calls.LoadRules.Bind(t.loadRules),

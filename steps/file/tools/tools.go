@@ -10,15 +10,15 @@ import (
 
 	"github.com/casebook/casebook/internal/file/analysers"
 	"github.com/casebook/casebook/internal/file/cape"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/file"
 	"github.com/casebook/casebook/steps/file/internal/calls"
 	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
+	"github.com/casebook/casebook/steps/kit"
 )
 
-// Investigation returns the triage with its tools. Programs get it from steps.All.
-func Investigation(k kit.Kit) runtime.Investigation {
+// Investigation returns the triage with its tools.
+func Investigation(k *kit.Kit) runtime.Investigation {
 	t := &toolbox{
 		sandbox: cape.New(k.Getenv),
 		cores:   semaphore.NewWeighted(int64(goruntime.GOMAXPROCS(0))), volatility: analysers.Volatility(k.Getenv),

@@ -10,19 +10,19 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/kube"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
+	"github.com/casebook/casebook/steps/kit"
 )
 
 // present is how much of the end of the evidence stands for how things are now.
 const present = 3 * time.Minute
 
-// Recheck returns the recheck with its tools. Programs get it from steps.All.
-func Recheck(k kit.Kit) runtime.Investigation {
+// Recheck returns the recheck with its tools.
+func Recheck(k *kit.Kit) runtime.Investigation {
 	return incident.DefineRecheck(
 		calls.IdentifyEvidence.Bind(identify),
 		calls.RecheckFiles.Bind(recheckFiles),

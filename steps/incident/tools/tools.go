@@ -6,16 +6,16 @@ package tools
 import (
 	"context"
 
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
+	"github.com/casebook/casebook/steps/kit"
 )
 
 // Investigation returns the incident investigation with its tools. Programs get
 // it from steps.All.
-func Investigation(k kit.Kit) runtime.Investigation {
+func Investigation(k *kit.Kit) runtime.Investigation {
 	live := servers{k.Getenv}
 	return incident.Define(
 		calls.QuotePage.Bind(quotePage),

@@ -23,7 +23,7 @@ const young = 30 * 24 * time.Hour
 // It belongs to one goroutine.
 type Desk struct {
 	budget int
-	lists  Lists
+	lists  artifacts.Lists
 	// subject says that the case is one indicator, which the user gave.
 	subject bool
 	// seen are the indicators that this machine was asked about, screened is what

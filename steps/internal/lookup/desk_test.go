@@ -9,9 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/dev/inteltest"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/internal/lookup/intel"
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
@@ -19,6 +17,7 @@ import (
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"
 	"github.com/casebook/casebook/steps/internal/lookup/tools"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -30,7 +29,7 @@ type bench struct {
 	t        *testing.T
 	env      map[string]string
 	settings transcripts.Settings
-	lists    lookup.Lists
+	lists    artifacts.Lists
 	subject  bool
 }
 
@@ -53,7 +52,7 @@ func (b *bench) ask(budget int, text string, then ...func(*runtime.Scope, *looku
 		}
 		return nothing{}, nil
 	})
-	bindings := tools.Bind(kit.New(func(name string) string { return b.env[name] }, fetch.Options{}))
+	bindings := tools.Bind(&kit.Kit{Env: func(name string) string { return b.env[name] }})
 	rt := runtime.Runtime{
 		Store:          sessions.NewStore(b.t.TempDir()),
 		Investigations: []runtime.Investigation{{Kind: "desk", Input: nothing{}, Steps: []runtime.Step{step}, Tools: bindings}},

@@ -15,19 +15,10 @@ var ThreatIntel = runtime.Tool[Screening, Screened]{
 	Description: "Holds indicators against your lists, and names against abused TLDs and the names that they imitate.",
 }
 
-// Lists names the user's blocklists and allowlists, by absolute path. PinLists in
-// package tools makes one.
-type Lists struct {
-	Block []string `json:"block,omitempty"`
-	Allow []string `json:"allow,omitempty"`
-	// SHA256 covers all the files as they were when the session began.
-	SHA256 string `json:"sha256,omitempty"`
-}
-
 // Screening asks what is known on this machine of some indicators.
 type Screening struct {
 	Indicators []artifacts.Indicator `json:"indicators"`
-	Lists      Lists                 `json:"lists,omitzero"`
+	Lists      artifacts.Lists       `json:"lists,omitzero"`
 	// Own are the user's domains, whose imitations are suspect.
 	Own []string `json:"own,omitempty"`
 }
@@ -41,7 +32,7 @@ type Screened struct {
 }
 
 // With has the desk hold every indicator against the user's lists.
-func (d *Desk) With(lists Lists) *Desk {
+func (d *Desk) With(lists artifacts.Lists) *Desk {
 	d.lists = lists
 	return d
 }

@@ -6,19 +6,21 @@ import (
 	"context"
 
 	"github.com/casebook/casebook/internal/client/fetch"
-	"github.com/casebook/casebook/internal/kit"
 	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/internal/lookup/osint/record"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
+	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/steps/osint"
 	"github.com/casebook/casebook/steps/osint/internal/calls"
 	"github.com/casebook/casebook/transcripts"
 )
 
-// Investigation returns the survey with its tools. Programs get it from steps.All.
-func Investigation(k kit.Kit) runtime.Investigation {
-	sources, usual := public.New(k.Getenv, k.Client, k.Intel), public.NewResolver(k.Getenv("CASEBOOK_RESOLVER"))
+// Investigation returns the survey with its tools.
+func Investigation(k *kit.Kit) runtime.Investigation {
+	sources := public.New(k.Getenv, lookuptools.Client(k), lookuptools.Sources(k))
+	usual := public.NewResolver(k.Getenv("CASEBOOK_RESOLVER"))
 	dns := func(tool calls.Source, ask func(*public.Resolver, context.Context, calls.Query) (record.Result, error)) runtime.Binding {
 		binding := bind(tool, func(ctx context.Context, q calls.Query) (record.Result, error) {
 			if q.Resolver != "" {

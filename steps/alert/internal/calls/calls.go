@@ -7,7 +7,6 @@ import (
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
-	"github.com/casebook/casebook/steps/internal/lookup"
 )
 
 // The questions that the steps may ask of this machine. Those about an
@@ -66,8 +65,8 @@ func (s Source) Pasted() bool { return s.File.Path == "" }
 type Ruleset struct {
 	Rules []string `json:"rules,omitempty"`
 	// SHA256 covers the rules' files as they were when the session began.
-	SHA256 string       `json:"sha256,omitempty"`
-	Lists  lookup.Lists `json:"lists,omitzero"`
+	SHA256 string          `json:"sha256,omitempty"`
+	Lists  artifacts.Lists `json:"lists,omitzero"`
 }
 
 // Reading supplies what a log leaves unsaid.

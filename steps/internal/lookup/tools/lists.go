@@ -19,19 +19,19 @@ import (
 )
 
 // PinLists names the user's lists by absolute path and by content, for a session's input.
-func PinLists(ctx context.Context, block, allow []string) (lookup.Lists, error) {
+func PinLists(ctx context.Context, block, allow []string) (artifacts.Lists, error) {
 	paths := slices.Concat(block, allow)
 	if len(paths) == 0 {
-		return lookup.Lists{}, nil
+		return artifacts.Lists{}, nil
 	}
 	for i, path := range paths {
 		var err error
 		if paths[i], err = filepath.Abs(path); err != nil {
-			return lookup.Lists{}, err
+			return artifacts.Lists{}, err
 		}
 	}
 	sum, err := inputs.Fingerprint(ctx, paths)
-	return lookup.Lists{Block: paths[:len(block):len(block)], Allow: paths[len(block):], SHA256: sum}, err
+	return artifacts.Lists{Block: paths[:len(block):len(block)], Allow: paths[len(block):], SHA256: sum}, err
 }
 
 // shelf keeps the last lists read, since every item of a batch has the same.
@@ -42,7 +42,7 @@ type shelf struct {
 }
 
 // load refuses lists that have changed since the session began, unless asTheyAre.
-func (sh *shelf) load(ctx context.Context, pinned lookup.Lists, asTheyAre bool) (block, allow lists.Set, err error) {
+func (sh *shelf) load(ctx context.Context, pinned artifacts.Lists, asTheyAre bool) (block, allow lists.Set, err error) {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	key := func() string { return fmt.Sprintf("%q", pinned) }

@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/client/fetch"
-	"github.com/casebook/casebook/internal/kit"
 	"github.com/casebook/casebook/internal/lookup/intel"
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/lookup"
+	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -25,8 +25,8 @@ func KeyVariables() []string {
 }
 
 // Bind returns threat_intel and every service's tool.
-func Bind(k kit.Kit) []runtime.Binding {
-	sources := k.Intel
+func Bind(k *kit.Kit) []runtime.Binding {
+	sources := Sources(k)
 	bindings := []runtime.Binding{lookup.ThreatIntel.Bind(new(shelf).screen)}
 	for _, service := range lookup.Reputation() {
 		for _, source := range sources.Reputation {
