@@ -17,6 +17,8 @@ type Difference struct {
 	// Changes has the verdict first, then a batch's items, or else the findings and
 	// the evidence.
 	Changes []Change `json:"changes"`
+
+	verdict artifacts.Verdict // the later one
 }
 
 // Change is one thing that differs.
@@ -34,7 +36,7 @@ type Change struct {
 
 // Compare says what appeared, went and changed from one handoff to another.
 func Compare(before, after Handoff) (Difference, error) {
-	d := Difference{Kind: before.Kind, Before: before.Session, After: after.Session, Changes: []Change{}}
+	d := Difference{Kind: before.Kind, Before: before.Session, After: after.Session, Changes: []Change{}, verdict: after.Verdict}
 	if before.Kind != after.Kind {
 		return d, fmt.Errorf("only investigations of one kind can be compared, and these are %s and %s", before.Kind, after.Kind)
 	}
@@ -191,7 +193,7 @@ func (d Difference) Render(format Format) []byte {
 			}
 			s.lines = append(s.lines, line{mark: "-", label: words(c.What, c.Name) + ":", text: said})
 		}
-		if s.rewrite(Handoff{Kind: d.Kind}.defanger()); len(s.lines) > 0 {
+		if s.rewrite(Handoff{Verdict: d.verdict}.defanger()); len(s.lines) > 0 {
 			o.sections = append(o.sections, s)
 		}
 	}

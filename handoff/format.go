@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/transcripts"
@@ -24,60 +25,48 @@ const (
 	Navigator Format = "navigator" // a layer for the ATT&CK Navigator
 )
 
+// A writer is all that there is to know of a format.
+type writer struct {
+	format               Format
+	extension, mediaType string
+	render               func(Handoff) ([]byte, error)
+}
+
+// writers is the list of formats, which the command line and the server both offer.
+var writers = []writer{
+	{JSON, ".json", "application/json", func(h Handoff) ([]byte, error) { return indent(h) }},
+	{Markdown, ".md", "text/markdown; charset=utf-8", func(h Handoff) ([]byte, error) { return h.outline().markdown(), nil }},
+	{Text, ".txt", "text/plain; charset=utf-8", func(h Handoff) ([]byte, error) { return h.outline().plain(), nil }},
+	{HTML, ".html", "text/html; charset=utf-8", func(h Handoff) ([]byte, error) { return h.typeset().HTML() }},
+	{PDF, ".pdf", "application/pdf", func(h Handoff) ([]byte, error) { return h.typeset().PDF() }},
+	{CSV, ".csv", "text/csv; charset=utf-8", func(h Handoff) ([]byte, error) { return h.csv(), nil }},
+	{STIX, ".stix.json", "application/stix+json; version=2.1", func(h Handoff) ([]byte, error) { return indent(h.stix()) }},
+	{Navigator, ".navigator.json", "application/json", func(h Handoff) ([]byte, error) { return indent(h.navigator()) }},
+}
+
 // Formats lists every format.
-func Formats() []Format { return []Format{JSON, Markdown, Text, HTML, PDF, CSV, STIX, Navigator} }
+func Formats() (all []Format) {
+	for _, w := range writers {
+		all = append(all, w.format)
+	}
+	return all
+}
+
+func (f Format) writer() writer {
+	if i := slices.Index(Formats(), f); i >= 0 {
+		return writers[i]
+	}
+	return writer{extension: "." + string(f), render: func(Handoff) ([]byte, error) { return nil, fmt.Errorf("no handoff format is called %q", f) }}
+}
 
 // MediaType returns the value of a Content-Type header, or "" if f is no format.
-func (f Format) MediaType() string {
-	switch f {
-	case JSON, Navigator:
-		return "application/json"
-	case Markdown:
-		return "text/markdown; charset=utf-8"
-	case Text:
-		return "text/plain; charset=utf-8"
-	case HTML:
-		return "text/html; charset=utf-8"
-	case PDF:
-		return "application/pdf"
-	case CSV:
-		return "text/csv; charset=utf-8"
-	case STIX:
-		return "application/stix+json; version=2.1"
-	}
-	return ""
-}
+func (f Format) MediaType() string { return f.writer().mediaType }
 
 // Extension returns the end of a file's name, with its dot: ".md", ".stix.json".
-func (f Format) Extension() string {
-	if f == STIX || f == Navigator {
-		return "." + string(f) + ".json"
-	}
-	return "." + string(f)
-}
+func (f Format) Extension() string { return f.writer().extension }
 
 // Render writes the handoff. Investigated text stays text in every format.
-func (h Handoff) Render(format Format) ([]byte, error) {
-	switch format {
-	case JSON:
-		return indent(h)
-	case Markdown:
-		return h.outline().markdown(), nil
-	case Text:
-		return h.outline().plain(), nil
-	case HTML:
-		return h.typeset().HTML()
-	case PDF:
-		return h.typeset().PDF()
-	case CSV:
-		return h.csv(), nil
-	case STIX:
-		return indent(h.stix())
-	case Navigator:
-		return indent(h.navigator())
-	}
-	return nil, fmt.Errorf("no handoff format is called %q", format)
-}
+func (h Handoff) Render(format Format) ([]byte, error) { return format.writer().render(h) }
 
 func indent(document any) ([]byte, error) {
 	compact, err := transcripts.Marshal(document)

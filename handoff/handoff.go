@@ -38,17 +38,17 @@ type Handoff struct {
 	// Generated is the time of the last event: a handoff has no clock of its own.
 	Generated time.Time `json:"generated_at"`
 	Parent    string    `json:"parent,omitempty"`
-	// Authority is the statement under which a domain was surveyed, word for word.
+	// Authority is the statement under which the sources were asked, word for word.
 	Authority string `json:"operator_authority,omitempty"`
 	// Stopped is set unless the session is complete.
 	Stopped *Stopped `json:"stopped,omitempty"`
 
 	Verdict artifacts.Verdict `json:"verdict"`
-	// Briefing is what the public record says of a domain, a sentence to a claim.
+	// Briefing is what the sources say of the subject, a sentence to a claim.
 	Briefing []artifacts.Claim `json:"briefing,omitempty"`
-	// Path leads from an incident's cause to its symptom.
+	// Path leads from the cause to the symptom.
 	Path []artifacts.Hop `json:"path,omitempty"`
-	// Items are the entries of a batch.
+	// Items are the sessions that this one opened.
 	Items []artifacts.Item `json:"items,omitempty"`
 	// Narrative is the only text that a model wrote.
 	Narrative *artifacts.Narrative `json:"narrative,omitempty"`

@@ -143,10 +143,11 @@ func (s section) rewrite(change func(string) string) {
 	}
 }
 
-// defanger keeps a reader from following an attacker's link by a slip. An
-// incident's names are the user's own, and its links are there to be followed.
+// defanger keeps a reader from following an attacker's link by a slip. A verdict
+// with a list of suspects, even an empty one, is about the user's own services,
+// whose links are there to be followed.
 func (h Handoff) defanger() func(string) string {
-	if h.Kind == "incident" || h.Kind == "recheck" {
+	if h.Verdict.Suspects != nil {
 		return func(s string) string { return s }
 	}
 	return indicator.Defang

@@ -109,7 +109,8 @@ func (h Handoff) accuses(f artifacts.Finding, i artifacts.Indicator) bool {
 	if slices.Contains(h.Verdict.IOCs, i) {
 		return f.Severity != artifacts.Info
 	}
-	if h.Kind != "alert" || f.Severity.Rank() < artifacts.Medium.Rank() {
+	// Only a record of activity shows that someone did something.
+	if h.Lines == nil || f.Severity.Rank() < artifacts.Medium.Rank() {
 		return false
 	}
 	for role, value := range f.Entities {

@@ -33,7 +33,9 @@ type Verdict struct {
 	// may Evidence be empty, and Suspects are no more than leads.
 	Abstained bool         `json:"abstained,omitempty"`
 	Evidence  []EvidenceID `json:"evidence,omitempty"`
-	// Suspects are the possible causes of an incident, likeliest first.
+	// Suspects are the user's own services that may be at fault, likeliest first.
+	// Unless the list is nil, a report leaves names and links as they are, and
+	// does not defang them.
 	Suspects []Suspect `json:"suspects,omitzero"`
 
 	// The rest is given for a file, in the words that malware reports use.

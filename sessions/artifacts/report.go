@@ -26,11 +26,11 @@ type Report struct {
 	Examined []Examined `json:"examined,omitempty"`
 	// Background is what else is known, and bears on no verdict.
 	Background []Claim `json:"background,omitempty"`
-	// Path leads from an incident's cause to its symptom.
+	// Path leads from the cause to the symptom.
 	Path []Hop `json:"path,omitempty"`
-	// Survey is what was gathered about a domain.
+	// Survey is what was gathered by asking outside sources, and how.
 	Survey *Survey `json:"survey,omitempty"`
-	// Items are the sessions of a batch.
+	// Items are the sessions that this one opened.
 	Items []Item `json:"items,omitempty"`
 	// Assumptions are what was taken for granted, such as a time zone.
 	Assumptions []string `json:"assumptions,omitempty"`

@@ -191,6 +191,7 @@ func judgeRecovery(s *runtime.Scope) (recovery, error) {
 		v.Label, v.Summary = recovered, fmt.Sprintf("The symptoms of %s have ended.", text.List(distinct(ended)))
 		next.Name, next.Summary = "watch_for_recurrence", "Watch for a while before you close the incident. This shows the last few minutes, and not why they are better."
 	}
+	v.Suspects = []artifacts.Suspect{} // none, but the names are the user's own
 	report.Choice, report.Verdict, report.Recommendation = v.Label, &v, &next
 	return recovery{Report: report}, nil
 }

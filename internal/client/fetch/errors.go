@@ -67,7 +67,7 @@ func (s *Service) limited(wait time.Duration) *Error {
 
 // judge returns nil for a reply that carries an answer.
 func (s *Service) judge(r Reply) *Error {
-	wait, told := retryAfter(r.Header.Get("Retry-After"))
+	wait, told := RetryAfter(r.Header.Get("Retry-After"), time.Now())
 	throttled := r.Status == http.StatusTooManyRequests
 	if s.config.Throttled != nil {
 		if own, ok := s.config.Throttled(r); ok {

@@ -52,11 +52,19 @@ func (g *gate) pause(until time.Time) {
 	}
 }
 
-// retryAfter reads a Retry-After header, which is seconds or a date.
-func retryAfter(value string) (time.Duration, bool) {
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second, true
+// RetryAfter reads how long a header such as Retry-After or X-RateLimit-Reset says
+// to wait: seconds, a duration such as 1.5s, a date or a Unix time.
+func RetryAfter(value string, now time.Time) (time.Duration, bool) {
+	wait, err := time.ParseDuration(value)
+	if n, _ := strconv.ParseInt(value, 10, 64); n > 1e12 {
+		wait, err = time.UnixMilli(n).Sub(now), nil
+	} else if n > 1e9 {
+		wait, err = time.Unix(n, 0).Sub(now), nil
+	} else if date, undated := http.ParseTime(value); undated == nil {
+		wait, err = date.Sub(now), nil
+	} else if err != nil {
+		wait, err = time.ParseDuration(value + "s")
 	}
-	date, err := http.ParseTime(value)
-	return max(0, time.Until(date)), err == nil
+	const year = 365 * 24 * time.Hour // leaves room to add to it
+	return min(max(wait, 0), year), err == nil
 }

@@ -3,10 +3,11 @@ package llm
 import (
 	"context"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/casebook/casebook/internal/client/fetch"
 )
 
 const (
@@ -43,28 +44,9 @@ func retryAfter(status int, header http.Header, c complaint, now time.Time) (tim
 		values = append(values, header.Get("X-RateLimit-Reset"), c.Metadata.Headers["X-RateLimit-Reset"], header.Get("X-RateLimit-Reset-"+spent))
 	}
 	for _, value := range values {
-		if wait, ok := parseWait(value, now); ok {
-			const year = 365 * 24 * time.Hour // leaves room to add to it
-			return min(max(wait, 0), year), true
+		if wait, ok := fetch.RetryAfter(value, now); ok {
+			return wait, true
 		}
 	}
 	return 0, false
-}
-
-// parseWait reads seconds, a duration such as 1.5s, a date or a Unix time.
-func parseWait(value string, now time.Time) (time.Duration, bool) {
-	if date, err := http.ParseTime(value); err == nil {
-		return date.Sub(now), true
-	}
-	switch n, _ := strconv.ParseInt(value, 10, 64); {
-	case n > 1e12:
-		return time.UnixMilli(n).Sub(now), true
-	case n > 1e9:
-		return time.Unix(n, 0).Sub(now), true
-	}
-	if _, err := strconv.ParseFloat(value, 64); err == nil {
-		value += "s"
-	}
-	wait, err := time.ParseDuration(value)
-	return wait, err == nil
 }

@@ -9,10 +9,11 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/casebook/casebook/internal/client/fetch"
 )
 
 const (
@@ -102,8 +103,8 @@ func (s *Server) send(ctx context.Context, method, path string, upload Upload, l
 func retryAfter(resp *http.Response) time.Duration {
 	switch resp.StatusCode {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable:
-		seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16) // absent or a date: 0
-		return max(time.Duration(seconds)*time.Second, 250*time.Millisecond)
+		wait, _ := fetch.RetryAfter(resp.Header.Get("Retry-After"), time.Now())
+		return max(wait, 250*time.Millisecond)
 	}
 	return 0
 }

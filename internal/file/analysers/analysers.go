@@ -15,7 +15,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -57,7 +57,7 @@ func (a analyser) Scan(ctx context.Context, target Target) (trait.Notes, error) 
 		return trait.Notes{}, errors.New(a.missing)
 	}
 	target.Name = cmp.Or(target.Name, filepath.Base(target.Path))
-	book := notebook.New(target.Name)
+	book := notebook.For(target.Name)
 	var err error
 	if target.Path, err = resolve(target.Path); err == nil {
 		err = a.scan(ctx, target, book)

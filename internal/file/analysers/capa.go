@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -77,5 +77,5 @@ func (c capability) note(book *notebook.Book, name string) {
 	for _, technique := range c.Attack {
 		t.Attack = append(t.Attack, technique.ID)
 	}
-	book.Trait(t)
+	book.Add(t)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -47,7 +47,7 @@ func noteSignature(book *notebook.Book, name string) {
 	t := trait.Trait{Family: "antivirus", Sighting: trait.Sighting{Quote: name}}
 	switch {
 	case strings.HasPrefix(name, "Heuristics.Limits.Exceeded"):
-		book.Gap("ClamAV stopped at one of its limits (" + name + ")")
+		book.Gap("", "ClamAV stopped at one of its limits (%s)", name)
 		return
 	case strings.HasPrefix(name, "Heuristics.Encrypted"):
 		// No gap: the reader of that format may know the password, and says so if not.
@@ -59,7 +59,7 @@ func noteSignature(book *notebook.Book, name string) {
 	default:
 		t.Signal, t.Weight, t.Summary = "antivirus_signature", 0.95, "The ClamAV signature "+name+" matches."
 	}
-	book.Trait(t)
+	book.Add(t)
 }
 
 // signatures returns the database to use, or why there is none.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
@@ -53,7 +53,7 @@ func noteParents(book *notebook.Book, processes []row) {
 		default:
 			continue
 		}
-		book.Trait(t)
+		book.Add(t)
 	}
 }
 
@@ -78,7 +78,7 @@ func noteCommand(book *notebook.Book, r row) {
 		if !rule.pattern.MatchString(r.Args) {
 			continue
 		}
-		book.Trait(trait.Trait{Signal: rule.signal, Family: "commands", Weight: rule.weight, Summary: rule.summary, Attack: []string{rule.technique}, Sighting: seen})
+		book.Add(trait.Trait{Signal: rule.signal, Family: "commands", Weight: rule.weight, Summary: rule.summary, Attack: []string{rule.technique}, Sighting: seen})
 		for _, found := range indicator.Find(r.Args) {
 			book.Indicator(found.Value, found.Type == indicator.URL, seen)
 		}
@@ -106,5 +106,5 @@ func noteRegion(book *notebook.Book, r row) {
 	case !is(r.Process, compilers):
 		t.Weight = 0.2
 	}
-	book.Trait(t)
+	book.Add(t)
 }

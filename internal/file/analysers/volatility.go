@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 // Volatility examines a Windows memory image with Volatility 3.
@@ -38,7 +38,7 @@ func (v volatility) scan(ctx context.Context, target Target, book *notebook.Book
 		return fmt.Errorf("%w; check that this is an image of Windows and that its symbols are available", err)
 	}
 	if len(processes) == 0 {
-		book.Gap("no process was found in the image, which may be damaged or cut off")
+		book.Gap("", "no process was found in the image, which may be damaged or cut off")
 	}
 	noteParents(book, processes)
 	for _, plugin := range []struct {

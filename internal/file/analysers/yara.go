@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 // YARA matches [Target.Rules] with yr, or else with yara.
@@ -29,7 +29,7 @@ func YARA(getenv func(string) string) Analyser {
 		}
 		matches, err := scan(ctx, p, rules, target)
 		for _, m := range matches {
-			book.Trait(m.trait())
+			book.Add(m.trait())
 		}
 		return err
 	}}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/internal/dev/capetest"
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 func FuzzReport(f *testing.F) {
@@ -16,7 +16,7 @@ func FuzzReport(f *testing.F) {
 		if err != nil {
 			return
 		}
-		book := notebook.New("a")
+		book := notebook.For("a")
 		r.note(book)
 		for _, found := range book.Notes().Traits {
 			if !(found.Weight >= 0 && found.Weight <= 1) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -55,7 +55,7 @@ func (c *Client) Report(ctx context.Context, task int, name string) (trait.Notes
 	if err != nil {
 		return trait.Notes{}, fmt.Errorf("the report of task %d: %w", task, err)
 	}
-	book := notebook.New(fmt.Sprintf("%s (sandbox task %d)", name, task))
+	book := notebook.For(fmt.Sprintf("%s (sandbox task %d)", name, task))
 	r.note(book)
 	if r.parent != "" {
 		c.noteSiblings(ctx, book, r, task)
@@ -94,7 +94,7 @@ func (c *Client) noteSiblings(ctx context.Context, book *notebook.Book, r *repor
 		}
 	}
 	if others != nil {
-		book.Gap("this report covers only the member " + r.target + "; for the others, see the sandbox's task " + text.Some(others, 10))
+		book.Gap("", "this report covers only the member %s; for the others, see the sandbox's task %s", r.target, text.Some(others, 10))
 	}
 }
 

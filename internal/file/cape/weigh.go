@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
 	"github.com/casebook/casebook/internal/file/capture"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
@@ -19,25 +19,25 @@ const family = "sandbox"
 
 func (r *report) note(book *notebook.Book) {
 	if !r.ran || r.status == "Failed" {
-		book.Gap("the sample did not run in the sandbox: " + cmp.Or(strings.Join(r.guestErrors, "; "), "no process was traced"))
+		book.Gap("", "the sample did not run in the sandbox: %s", cmp.Or(strings.Join(r.guestErrors, "; "), "no process was traced"))
 	}
 	for _, name := range r.families {
 		if name != "" {
-			book.Trait(trait.Trait{
+			book.Add(trait.Trait{
 				Signal: "sandbox_family", Family: family, Weight: 0.95,
 				Summary: "The sandbox recognises the malware family " + name + ".", Sighting: trait.Sighting{Quote: name},
 			})
 		}
 	}
 	if r.score >= 0 {
-		book.Trait(trait.Trait{
+		book.Add(trait.Trait{
 			Signal: "sandbox_score", Family: family, Weight: r.scoreWeight(),
 			Summary:  fmt.Sprintf("The sandbox scores what the sample did %.1f out of 10.", r.score),
 			Sighting: trait.Sighting{Quote: strings.TrimSpace(fmt.Sprintf("malscore %.1f %s", r.score, r.status))},
 		})
 	}
 	for _, s := range r.signatures {
-		book.Trait(trait.Trait{
+		book.Add(trait.Trait{
 			Signal: "sandbox_signature", Family: family, Weight: r.signatureWeight(s),
 			Summary:  "In the sandbox: " + strings.TrimSuffix(cmp.Or(s.description, s.name), ".") + ".",
 			Attack:   slices.DeleteFunc(slices.Clone(r.techniques[s.name]), func(id string) bool { return !isTechnique(id) }),
@@ -104,7 +104,7 @@ func (r *report) noteActivity(book *notebook.Book) {
 		{"sandbox_mutex", "took mutexes", r.mutexes},
 	} {
 		if kind.examples != nil {
-			book.Trait(trait.Trait{
+			book.Add(trait.Trait{
 				Signal: kind.signal, Family: family, Summary: "In the sandbox it " + kind.did + ".",
 				Sighting: trait.Sighting{Quote: text.List(kind.examples)},
 			})

@@ -15,7 +15,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -37,7 +37,7 @@ func Analyse(ctx context.Context, name string, r io.Reader) (trait.Notes, error)
 	source := &source{ctx: ctx, Reader: r}
 	buffered := bufio.NewReaderSize(source, 64<<10)
 	head, _ := buffered.Peek(magicLength) // source keeps the error
-	t := newTraffic(name, notebook.New(name))
+	t := newTraffic(name, notebook.For(name))
 	if Recognise(head) {
 		t.noteEnd(readFrames(buffered, t.add))
 	} else if source.err == nil {
@@ -53,9 +53,9 @@ func Analyse(ctx context.Context, name string, r io.Reader) (trait.Notes, error)
 func (t *traffic) noteEnd(err error) {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		t.book.Gap(fmt.Sprintf("the capture is cut off after packet %d", t.packets))
+		t.book.Gap("", "the capture is cut off after packet %d", t.packets)
 	case err != nil:
-		t.book.Gap(fmt.Sprintf("the capture is damaged after packet %d (%v)", t.packets, err))
+		t.book.Gap("", "the capture is damaged after packet %d (%v)", t.packets, err)
 	}
 }
 

@@ -100,7 +100,7 @@ func (t *traffic) noteLookups() {
 		if len(z.long) >= tunnelNames {
 			seen := trait.Sighting{Place: t.place(t.lookups.values[z.long[0]].first), Quote: z.long[0]}
 			t.book.Indicator(owner, true, seen)
-			t.book.Trait(trait.Trait{
+			t.book.Add(trait.Trait{
 				Signal: "dns_tunnel", Family: "command_channel", Weight: 0.6, Attack: []string{"T1071.004"}, Sighting: seen,
 				Summary: fmt.Sprintf("%d long names below %s were looked up, as when data is carried in DNS.", len(z.long), owner),
 			})
@@ -110,7 +110,7 @@ func (t *traffic) noteLookups() {
 		}
 	}
 	if len(missing) >= generatedDomains && 2*len(missing) > len(zones.keys) {
-		t.book.Trait(trait.Trait{
+		t.book.Add(trait.Trait{
 			Signal: "generated_domains", Family: "names", Weight: 0.6, Attack: []string{"T1568.002"},
 			Summary:  fmt.Sprintf("%d of the %d domains that were looked up do not exist, as when malware generates names to find its server.", len(missing), len(zones.keys)),
 			Sighting: trait.Sighting{Place: t.place(zones.values[missing[0]].first), Quote: text.Some(missing, 5)},
@@ -131,7 +131,7 @@ func (t *traffic) noteName(name string, seen trait.Sighting) {
 	t.book.Indicator(name, true, seen)
 	for _, s := range indicator.Suspicions(name, nil) {
 		if s.Kind != indicator.AbusedTLD {
-			t.book.Trait(trait.Trait{
+			t.book.Add(trait.Trait{
 				Signal: s.Kind, Family: "names", Weight: 0.3, Summary: name + " was asked for, and " + s.Reason + ".",
 				Sighting: trait.Sighting{Place: seen.Place, Quote: name},
 			})

@@ -120,7 +120,7 @@ func (t *traffic) noteRequests() {
 		}
 		if found := r.trait(); found.Signal != "" {
 			found.Sighting = seen
-			t.book.Trait(found)
+			t.book.Add(found)
 		}
 	}
 }

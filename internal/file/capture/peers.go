@@ -31,16 +31,16 @@ func (t *traffic) note() {
 	t.noteRequests()
 	t.listLookups()
 
-	t.book.Trait(trait.Trait{
+	t.book.Add(trait.Trait{
 		Signal: "network_traffic", Family: "context",
 		Summary:  fmt.Sprintf("The capture shows %s beyond what a system contacts by itself.", text.Count(len(destinations.keys), "destination")),
 		Sighting: trait.Sighting{Quote: text.Count(t.packets, "packet")},
 	})
 	if t.opaque > 0 {
-		t.book.Gap(text.Count(t.opaque, "packet") + " could not be read, being on a kind of link other than Ethernet or IP")
+		t.book.Gap("", "%s could not be read, being on a kind of link other than Ethernet or IP", text.Count(t.opaque, "packet"))
 	}
 	if t.peers.full || t.lookups.full || t.resolved.full || t.requests.full || t.timesKept == maxTimesKept {
-		t.book.Gap(fmt.Sprintf("the capture is past the limit of %d servers, names or URLs, and later ones were not weighed; split it with editcap", maxKept))
+		t.book.Gap("", "the capture is past the limit of %d servers, names or URLs, and later ones were not weighed; split it with editcap", maxKept)
 	}
 }
 
@@ -135,7 +135,7 @@ func (t *traffic) noteBeacon(key destinationKey, d *destination) {
 	if isAddress(key.host) {
 		found.Weight = 0.6
 	}
-	t.book.Trait(found)
+	t.book.Add(found)
 }
 
 // rhythm returns the period that times keep, or 0.

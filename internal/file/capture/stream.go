@@ -46,7 +46,7 @@ func (t *traffic) readSegment(fl *flow, up bool, p packet) {
 	case t.clipped:
 		t.noteClipped()
 	case t.buffered > maxBuffered:
-		t.book.Gap("too many messages were unfinished at once, and some were not read")
+		t.book.Gap("", "too many messages were unfinished at once, and some were not read")
 	default:
 		return
 	}
@@ -59,7 +59,7 @@ func (t *traffic) release(s *stream) {
 }
 
 func (t *traffic) noteClipped() {
-	t.book.Gap("packets were captured only in part, so some names and requests were not read; capture with a snap length of 0")
+	t.book.Gap("", "packets were captured only in part, so some names and requests were not read; capture with a snap length of 0")
 }
 
 // readerFor goes by content, since a sample chooses its own ports.

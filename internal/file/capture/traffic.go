@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/archive"
 	"github.com/casebook/casebook/internal/file/sample/eicar"
 	"github.com/casebook/casebook/internal/file/sample/mail"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 

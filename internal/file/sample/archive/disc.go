@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 )
 
 // The layout is that of ECMA-119, with the Joliet extension for long names.

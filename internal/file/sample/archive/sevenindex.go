@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 )
 
 // The marks in the index of a 7z archive, as 7zFormat.txt gives them.

@@ -7,7 +7,7 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/casebook/casebook/internal/file/sample/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 // A test file is the string, and white space up to 128 characters in all.

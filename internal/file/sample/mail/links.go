@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/eicar"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/script"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/internal/threat/indicator"

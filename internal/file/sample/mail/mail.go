@@ -16,9 +16,9 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/compound"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 

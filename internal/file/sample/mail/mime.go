@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/casebook/casebook/internal/file/sample/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 // entity reads one part of a MIME message, and the parts inside it.

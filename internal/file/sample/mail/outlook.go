@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/compound"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/rtf"
 )
 

@@ -1,6 +1,6 @@
 package mail
 
-import "github.com/casebook/casebook/internal/file/sample/notebook"
+import "github.com/casebook/casebook/internal/file/notebook"
 
 // The families. A phishing mail shows several signs of each at once.
 const (

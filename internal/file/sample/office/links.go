@@ -5,8 +5,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/script"
 )
 

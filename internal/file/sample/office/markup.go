@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 )
 
 var activeRoot = match.Lazy(`^\s*(?:<\?[^>]*>\s*|<!(?s:--.*?--|DOCTYPE[^>]*)>\s*)*<(?:\w+:)?` +

@@ -15,9 +15,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/compound"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/rtf"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )

@@ -1,6 +1,6 @@
 package office
 
-import "github.com/casebook/casebook/internal/file/sample/notebook"
+import "github.com/casebook/casebook/internal/file/notebook"
 
 // The families.
 const (

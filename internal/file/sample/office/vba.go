@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/compound"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 	"github.com/casebook/casebook/internal/file/sample/script"
 )
 

@@ -9,7 +9,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/casebook/casebook/internal/file/sample/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 type object struct {

@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/casebook/casebook/internal/file/sample/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/script"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )

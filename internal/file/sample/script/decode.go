@@ -14,7 +14,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/casebook/casebook/internal/file/sample/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 )
 
 // minLayer is the length of the shortest layer that could hold a command.

@@ -3,8 +3,8 @@ package script
 import (
 	"regexp"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 )
 
 // The families. Honest scripts do much of what is in administration, so those

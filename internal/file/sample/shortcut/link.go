@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/cursor"
-	"github.com/casebook/casebook/internal/file/sample/notebook"
 )
 
 // The layout is that of [MS-SHLLINK].

@@ -3,15 +3,15 @@ package notebook_test
 import (
 	"fmt"
 
-	"github.com/casebook/casebook/internal/file/analysers/notebook"
+	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
 func Example() {
-	book := notebook.New("a.exe")
+	book := notebook.For("a.exe")
 	for i := range 1000 {
 		seen := trait.Sighting{Quote: fmt.Sprint("line\n", i)}
-		book.Trait(trait.Trait{Signal: "noise", Weight: float64(i) / 1000, Sighting: seen})
+		book.Add(trait.Trait{Signal: "noise", Weight: float64(i) / 1000, Sighting: seen})
 		book.Indicator(fmt.Sprintf("h%d.example.com", i), true, seen)
 	}
 	notes := book.Notes()

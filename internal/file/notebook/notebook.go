@@ -1,9 +1,10 @@
-// Package notebook collects what the analyser of a script, a document or a mail
-// has to say, in the order it is said. However often a sample repeats itself,
-// the notes stay small, and every quotation is one printable line.
+// Package notebook collects what an analyser, a scanner or the sandbox has to say
+// of a sample. However often a sample repeats itself, the notes stay small, and
+// every quotation is one printable line.
 package notebook
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,10 +19,10 @@ import (
 )
 
 const (
-	maxPerSignal  = 3
-	maxIndicators = 200
-	maxGaps       = 20
-	maxQuote      = 240
+	maxPerSignal = 3
+	maxTraits    = 100
+	maxGaps      = 20
+	maxValue     = 2048 // bytes of an indicator
 )
 
 // A Signal is a kind of trait. Its fields are those of trait.Trait, with the
@@ -48,10 +49,21 @@ type Book struct {
 	part   trait.Part
 	notes  trait.Notes
 	counts map[string]int
+	// maxQuote is in characters.
+	maxIndicators, maxQuote int
 }
 
 // New opens an empty book on p.
-func New(p trait.Part) *Book { return &Book{part: p, counts: map[string]int{}} }
+func New(p trait.Part) *Book {
+	return &Book{part: p, counts: map[string]int{}, maxIndicators: 200, maxQuote: 240}
+}
+
+// For opens an empty book on a whole sample or recording, which has room for more.
+func For(place string) *Book {
+	b := New(trait.Part{Place: place})
+	b.maxIndicators, b.maxQuote = 500, 300
+	return b
+}
 
 // Notes returns all that has been noted.
 func (b *Book) Notes() trait.Notes { return b.notes }
@@ -72,10 +84,33 @@ func (b *Book) Trait(s Signal, spot, quote string) {
 	b.notes.Traits = append(b.notes.Traits, s.At(seen))
 }
 
+// Add notes a trait that another program reported, if it is among the heaviest, so
+// that a flood of trivia cannot push out what decides the verdict.
+func (b *Book) Add(t trait.Trait) {
+	t.Summary, t.Sighting = b.shown(t.Summary), b.placed(t.Sighting)
+	at, repeat := slices.BinarySearchFunc(b.notes.Traits, t, func(x, y trait.Trait) int {
+		return cmp.Or(trait.Heavier(x, y), cmp.Compare(x.Quote, y.Quote))
+	})
+	if !repeat {
+		kept := slices.Insert(b.notes.Traits, at, t)
+		b.notes.Traits = kept[:min(len(kept), maxTraits)]
+	}
+}
+
+// Indicator notes a value that another program reported, if it is an indicator.
+func (b *Book) Indicator(value string, acted bool, seen trait.Sighting) {
+	if found, err := indicator.Parse(value); err == nil && len(found.Value) <= maxValue && !b.indicator(found, b.placed(seen), acted) {
+		b.Add(trait.Trait{ // and no gap, since everything was still looked into
+			Signal: "indicators_omitted", Family: "context", Summary: "There are more indicators than are listed.",
+			Sighting: trait.Sighting{Quote: fmt.Sprint("more than ", b.maxIndicators)},
+		})
+	}
+}
+
 // Target notes one URL or address that the sample would use, if value is one.
 func (b *Book) Target(spot, value string) {
 	if found, err := indicator.Parse(value); err == nil {
-		b.indicator(found, spot, value, true)
+		b.indicator(found, b.sighting(spot, value), true)
 	}
 }
 
@@ -83,23 +118,35 @@ func (b *Book) Target(spot, value string) {
 // that the sample would use.
 func (b *Book) Indicators(spot, s string, acted bool) {
 	for _, found := range indicator.Find(s) {
-		b.indicator(found, spot, found.Value, acted && (found.Type == indicator.URL || found.Type == indicator.IP))
+		b.indicator(found, b.sighting(spot, found.Value), acted && (found.Type == indicator.URL || found.Type == indicator.IP))
 	}
 }
 
-func (b *Book) indicator(found indicator.Indicator, spot, quote string, acted bool) {
-	value := artifacts.Indicator{Type: string(found.Type), Value: found.Value}
-	if i := slices.IndexFunc(b.notes.Indicators, func(k trait.Indicator) bool { return k.Indicator == value }); i >= 0 {
-		b.notes.Indicators[i].Acted = b.notes.Indicators[i].Acted || acted
-	} else if len(b.notes.Indicators) < maxIndicators {
-		b.notes.Indicators = append(b.notes.Indicators, trait.Indicator{Indicator: value, Acted: acted, Sighting: b.sighting(spot, quote)})
+// indicator keeps a value where it was first seen, or first acted on. It reports
+// whether there was room.
+func (b *Book) indicator(found indicator.Indicator, seen trait.Sighting, acted bool) bool {
+	noted := trait.Indicator{Indicator: artifacts.Indicator{Type: string(found.Type), Value: found.Value}, Acted: acted, Sighting: seen}
+	switch i := slices.IndexFunc(b.notes.Indicators, func(k trait.Indicator) bool { return k.Indicator == noted.Indicator }); {
+	case i < 0 && len(b.notes.Indicators) == b.maxIndicators:
+		return false
+	case i < 0:
+		b.notes.Indicators = append(b.notes.Indicators, noted)
+	case acted && !b.notes.Indicators[i].Acted:
+		b.notes.Indicators[i] = noted
 	}
+	return true
 }
 
 // Gap notes something that could not be looked into.
 func (b *Book) Gap(spot, format string, args ...any) {
-	seen := b.sighting(spot, fmt.Sprintf(format, args...))
-	gap := trait.Gap{Place: seen.Place, Reason: seen.Quote}
+	b.gap(b.sighting(spot, fmt.Sprintf(format, args...)), false)
+}
+
+// Fault notes a gap that is due to a failing tool, and not to the content.
+func (b *Book) Fault(reason string) { b.gap(b.sighting("", reason), true) }
+
+func (b *Book) gap(seen trait.Sighting, fault bool) {
+	gap := trait.Gap{Place: seen.Place, Reason: seen.Quote, Fault: fault}
 	if len(b.notes.Gaps) < maxGaps && !slices.Contains(b.notes.Gaps, gap) {
 		b.notes.Gaps = append(b.notes.Gaps, gap)
 	}
@@ -139,10 +186,14 @@ func (b *Book) Read(spot string, r io.Reader, limit int) []byte {
 }
 
 func (b *Book) sighting(spot, quote string) trait.Sighting {
-	return trait.Sighting{Place: b.part.Place + shown(spot), Quote: shown(quote)}
+	return trait.Sighting{Place: b.part.Place + b.shown(spot), Quote: b.shown(quote)}
 }
 
-func shown(s string) string {
+func (b *Book) placed(s trait.Sighting) trait.Sighting {
+	return trait.Sighting{Place: cmp.Or(s.Place, b.part.Place), Quote: cmp.Or(b.shown(s.Quote), "(no text)")}
+}
+
+func (b *Book) shown(s string) string {
 	s = strings.TrimSpace(s)
-	return text.Clip(text.Line(strings.ToValidUTF8(s[:min(len(s), 16*maxQuote)], "?")), maxQuote)
+	return text.Clip(text.Line(strings.ToValidUTF8(s[:min(len(s), 16*b.maxQuote)], "?")), b.maxQuote)
 }
