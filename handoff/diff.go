@@ -40,7 +40,7 @@ func Compare(before, after Handoff) (Difference, error) {
 	if before.Kind != after.Kind {
 		return d, fmt.Errorf("only investigations of one kind can be compared, and these are %s and %s", before.Kind, after.Kind)
 	}
-	earlier, later := before.sight(after), after.sight(before)
+	earlier, later := before.blindSpots(after), after.blindSpots(before)
 	for _, part := range []func(Handoff) []entry{Handoff.verdictEntries, Handoff.itemEntries, Handoff.findingEntries, Handoff.evidenceEntries} {
 		d.Changes = append(d.Changes, match(part(before), part(after), earlier, later)...)
 	}
@@ -132,7 +132,7 @@ func (h Handoff) evidenceEntries() (entries []entry) {
 
 // match drops what both sides say, and calls it a change where one entry about
 // a thing is left on each side.
-func match(old, now []entry, before, after sight) (changes []Change) {
+func match(old, now []entry, before, after blindSpots) (changes []Change) {
 	old, now = without(old, now), without(now, old)
 	oldAbout, nowAbout := byIdentity(old), byIdentity(now)
 	paired := func(e entry) bool { return len(oldAbout[e.identity]) == 1 && len(nowAbout[e.identity]) == 1 }

@@ -2,6 +2,8 @@
 //
 // [New] is a pure function of the transcript: the same events give the same
 // bytes in every format, on any machine, in any zone and on any day.
+//
+// Markdown is only written, never parsed, so it needs no library.
 package handoff
 
 import (

@@ -16,8 +16,8 @@ const sandbox = "sandbox"
 // taskFact names the fact that holds the task's number.
 const taskFact = "sandbox_task"
 
-// patience is how many polls in a row may fail before the sandbox is given up.
-const patience = 3
+// maxPollFailures is how many polls in a row may fail before the sandbox is given up.
+const maxPollFailures = 3
 
 // behaviour is what the sample did when it ran, or what a recording shows.
 type behaviour struct {
@@ -76,7 +76,7 @@ func await(s *runtime.Scope, input Input, task calls.Task) error {
 		case err == nil:
 			failures = 0
 		default:
-			if failures++; failures == patience {
+			if failures++; failures == maxPollFailures {
 				return err
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 
-// maxCited is the most sightings that one finding cites. Its count has them all.
+// maxCited is the most observations that one finding cites. Its count has them all.
 const maxCited = 8
 
 // findings makes one finding of the signs that say the same, at the first one's place.
@@ -44,9 +44,9 @@ func (x sign) finding() artifacts.Finding {
 	}
 }
 
-// compromise lists what to block and search for: the hashes of the file and of
+// iocsOf lists what to block and search for: the hashes of the file and of
 // the members that hold a strong sign, then what it would contact.
-func compromise(id identity, members []trait.Member, seen observations) []artifacts.Indicator {
+func iocsOf(id identity, members []trait.Member, seen observations) []artifacts.Indicator {
 	if !id.readable() {
 		return nil
 	}

@@ -57,7 +57,7 @@ func gathered(s *runtime.Scope, quieter *runtime.Quieter) observations {
 	id := runtime.Artifact[identity](s)
 	name := runtime.Input[Input](s).Sample.Name
 	var all observations
-	for _, o := range []observations{id.Seen, runtime.Artifact[anatomy](s).Seen, runtime.Artifact[behaviour](s).Seen} {
+	for _, o := range []observations{id.Seen, runtime.Artifact[staticResult](s).Seen, runtime.Artifact[behaviour](s).Seen} {
 		all.Signs, all.Indicators = append(all.Signs, o.Signs...), append(all.Indicators, o.Indicators...)
 	}
 	all.Signs = slices.DeleteFunc(all.Signs, func(x sign) bool { return quieter.Quiets(x.Signal, id.SHA256, name) })

@@ -41,7 +41,7 @@ func (o *observations) lookUp(s *runtime.Scope, desk *lookup.Desk, subjects []ar
 	desk.Ask(s, subjects)
 	for _, f := range desk.Findings(s.Started()) {
 		said, _ := s.Evidence(f.Evidence[0])
-		t := trait.Trait{Signal: f.Signal, Family: f.Signal, Summary: f.Summary, Sighting: trait.Sighting{Place: said.Source, Quote: said.Value, Evidence: said.ID}}
+		t := trait.Trait{Signal: f.Signal, Family: f.Signal, Summary: f.Summary, Observation: trait.Observation{Place: said.Source, Quote: said.Value, Evidence: said.ID}}
 		// A file's own record can convict it. A link's cannot: good mail links to bad places too.
 		weights := map[artifacts.Severity]float64{artifacts.Low: 0.1, artifacts.Medium: 0.35, artifacts.High: 0.7}
 		if f.Entities[string(indicator.SHA256)]+f.Entities[string(indicator.SHA1)]+f.Entities[string(indicator.MD5)] != "" {
@@ -62,7 +62,7 @@ func (o *observations) lookUp(s *runtime.Scope, desk *lookup.Desk, subjects []ar
 // lookUpTraffic asks about the names and addresses that only a run or a recording
 // has shown. Its checks are named apart, so as not to replace those of the file.
 func (b *behaviour) lookUpTraffic(s *runtime.Scope, input Input) {
-	static := runtime.Artifact[anatomy](s)
+	static := runtime.Artifact[staticResult](s)
 	known := worthAsking(static.Seen.acted())
 	fresh := slices.DeleteFunc(worthAsking(b.Seen.acted()), func(i artifacts.Indicator) bool { return slices.Contains(known, i) })
 	if len(fresh) == 0 {

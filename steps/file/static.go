@@ -14,8 +14,8 @@ import (
 	"github.com/casebook/casebook/steps/internal/lookup"
 )
 
-// anatomy is what can be learnt without running the file.
-type anatomy struct {
+// staticResult is what can be learnt without running the file.
+type staticResult struct {
 	Seen observations `json:"seen"`
 	// Inspected is the evidence that it was read, and Unseen the parts that could not be.
 	Inspected artifacts.EvidenceID `json:"inspected,omitempty"`
@@ -25,9 +25,9 @@ type anatomy struct {
 	Report  artifacts.Report `json:"report"`
 }
 
-func examine(s *runtime.Scope) (anatomy, error) {
+func examine(s *runtime.Scope) (staticResult, error) {
 	input, id := runtime.Input[Input](s), runtime.Artifact[identity](s)
-	var a anatomy
+	var a staticResult
 	if !id.readable() {
 		return a, nil
 	}

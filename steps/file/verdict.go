@@ -61,11 +61,11 @@ var benignWasSeen = verifiers.Rule[classification]{Name: "benign-was-seen", Chec
 }}
 
 func judge(s *runtime.Scope) (classification, error) {
-	id, static, dynamic := runtime.Artifact[identity](s), runtime.Artifact[anatomy](s), runtime.Artifact[behaviour](s)
+	id, static, dynamic := runtime.Artifact[identity](s), runtime.Artifact[staticResult](s), runtime.Artifact[behaviour](s)
 	quieter := s.Quieter()
 	seen := gathered(s, quieter)
 	score, counted := seen.score()
-	c := classification{Blind: blind(id, static, dynamic), Report: quieter.Report()}
+	c := classification{Blind: unexamined(id, static, dynamic), Report: quieter.Report()}
 
 	floor := floor(score, counted, c.Blind, id, static, dynamic)
 	story := runtime.Story{Verdict: floor, Scale: reach(floor.Label)}
@@ -88,7 +88,7 @@ func judge(s *runtime.Scope) (classification, error) {
 	v.Classification, v.KeyEvidence, v.IOCs = v.Label, key, []artifacts.Indicator{}
 	slices.Sort(attack)
 	v.Attack = slices.Compact(attack)
-	iocs := compromise(id, static.Members, seen)
+	iocs := iocsOf(id, static.Members, seen)
 	c.Report.Indicators = indicators(iocs, seen)
 	if v.Label == suspicious || v.Label == malicious { // what a harmless file links to indicates no compromise
 		v.IOCs = iocs
@@ -98,8 +98,8 @@ func judge(s *runtime.Scope) (classification, error) {
 	return c, nil
 }
 
-// blind says what could not be looked into, or is "".
-func blind(id identity, static anatomy, dynamic behaviour) string {
+// unexamined says what could not be looked into, or is "".
+func unexamined(id identity, static staticResult, dynamic behaviour) string {
 	switch {
 	case !id.readable():
 		return "the file could not be read"
@@ -115,7 +115,7 @@ func blind(id identity, static anatomy, dynamic behaviour) string {
 }
 
 // floor is the verdict that the evidence sets.
-func floor(score float64, counted []trait.Trait, unseen string, id identity, static anatomy, dynamic behaviour) artifacts.Verdict {
+func floor(score float64, counted []trait.Trait, unseen string, id identity, static staticResult, dynamic behaviour) artifacts.Verdict {
 	basis := "It rests on static analysis alone: the file was not run."
 	switch {
 	case id.Form != "":

@@ -73,7 +73,7 @@ func (d *Desk) Context(ctx context.Context, session, id string) (Context, error)
 	}
 	i := slices.IndexFunc(h.Evidence, func(e handoff.Evidence) bool { return string(e.ID) == id })
 	if i < 0 {
-		return Context{}, Mistake{fmt.Errorf("the handoff cites no evidence %q", text.Clip(id, 40))}
+		return Context{}, InputError{fmt.Errorf("the handoff cites no evidence %q", text.Clip(id, 40))}
 	}
 	c := Context{Evidence: h.Evidence[i], Call: calls[h.Evidence[i].Fingerprint]}
 	if c.Lines, err = d.lines(ctx, state.Start.Input, c.Evidence.Source); err != nil {

@@ -56,10 +56,10 @@ type Order struct {
 	Offline bool `json:"offline,omitempty"`
 }
 
-// Mistake is an error that the caller can mend.
-type Mistake struct{ error }
+// InputError is an error that the caller can mend.
+type InputError struct{ error }
 
-func (m Mistake) Unwrap() error { return m.error }
+func (m InputError) Unwrap() error { return m.error }
 
 // Request checks an order. uploads are more paths, from [Desk.Upload].
 func (d *Desk) Request(ctx context.Context, o Order, uploads ...string) (request runtime.Request, err error) {
@@ -69,15 +69,15 @@ func (d *Desk) Request(ctx context.Context, o Order, uploads ...string) (request
 		request, err = d.request(ctx, o)
 	}
 	if err != nil {
-		return request, cmp.Or(ctx.Err(), error(Mistake{err}))
+		return request, cmp.Or(ctx.Err(), error(InputError{err}))
 	}
-	request = d.Settle(asUploaded(request, uploads))
+	request = d.WithSettings(asUploaded(request, uploads))
 	request.Settings.Offline = request.Settings.Offline || o.Offline
 	return request, nil
 }
 
-// Settle puts a request under the operator's settings.
-func (d *Desk) Settle(request runtime.Request) runtime.Request {
+// WithSettings puts a request under the operator's settings.
+func (d *Desk) WithSettings(request runtime.Request) runtime.Request {
 	allow := request.Settings.Allow
 	request.Settings = d.Settings
 	request.Settings.Allow = allow

@@ -55,7 +55,7 @@ func within(folders []string, name string) (string, bool) {
 // folder. A path outside gets the same answer whether or not it exists.
 func (d *Desk) allow(given []string) ([]string, error) {
 	if len(given) > 0 && len(d.Folders) == 0 {
-		return nil, errors.New("no path may be named here; the operator allows a folder with --allow")
+		return nil, errors.New("this server reads no paths; start it with --allow FOLDER to permit one")
 	}
 	var paths []string
 	for _, name := range given {

@@ -88,7 +88,7 @@ func (s *server) fail(w http.ResponseWriter, err error) int {
 		r = refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", large.Limit>>20)}
 	} else if _, ok := errors.AsType[*sessions.NotFoundError](err); ok {
 		r.status = http.StatusNotFound
-	} else if _, ok := errors.AsType[desk.Mistake](err); ok {
+	} else if _, ok := errors.AsType[desk.InputError](err); ok {
 		r.status = http.StatusBadRequest
 	} else if errors.Is(err, context.Canceled) {
 		r = refusal{http.StatusServiceUnavailable, "the server is stopping; try again shortly"}

@@ -107,7 +107,7 @@ func (s *server) page(c *call, body []byte) (receipt, error) {
 		}
 		one, failed := s.open(c, o, f.Resolved, func() (runtime.Request, error) {
 			request, err := s.Desk.Incident.Request(c.Context(), f.Page)
-			return s.Desk.Settle(request), err
+			return s.Desk.WithSettings(request), err
 		})
 		all.Alerts, err = append(all.Alerts, one), cmp.Or(err, failed)
 	}

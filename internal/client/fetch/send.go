@@ -78,7 +78,7 @@ func (s *Service) sign(out *http.Request) *Error {
 	switch key := s.config.Key; {
 	case key == "" || !s.home(out.URL):
 	case strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return s.fail(BadKey, "the key holds a space or a character that no key has", "check "+cmp.Or(s.config.KeyVar, "the key"))
+		return s.fail(BadKey, "the key contains a space or an invalid character", "check "+cmp.Or(s.config.KeyVar, "the key"))
 	case s.config.KeyParam != "":
 		query := out.URL.Query()
 		query.Set(s.config.KeyParam, key)

@@ -65,7 +65,7 @@ func (c capability) note(book *notebook.Book, name string) {
 	under := func(namespaces ...string) bool {
 		return slices.ContainsFunc(namespaces, func(n string) bool { return strings.HasPrefix(c.Namespace+"/", n+"/") })
 	}
-	t := trait.Trait{Signal: "capability", Family: "capabilities", Summary: "capa finds the capability: " + name + ".", Sighting: trait.Sighting{Quote: name}}
+	t := trait.Trait{Signal: "capability", Family: "capabilities", Summary: "capa finds the capability: " + name + ".", Observation: trait.Observation{Quote: name}}
 	switch {
 	case under("internal/limitation"):
 		t.Signal, t.Summary = "capabilities_hidden", "capa sees only part of the program: "+name+"."

@@ -44,7 +44,7 @@ func ClamAV(getenv func(string) string) Analyser {
 }
 
 func noteSignature(book *notebook.Book, name string) {
-	t := trait.Trait{Family: "antivirus", Sighting: trait.Sighting{Quote: name}}
+	t := trait.Trait{Family: "antivirus", Observation: trait.Observation{Quote: name}}
 	switch {
 	case strings.HasPrefix(name, "Heuristics.Limits.Exceeded"):
 		book.Gap("", "ClamAV stopped at one of its limits (%s)", name)

@@ -42,7 +42,7 @@ func noteParents(book *notebook.Book, processes []row) {
 			continue
 		}
 		child, starter := p.ImageFileName, parent.ImageFileName
-		t := trait.Trait{Family: "process_tree", Sighting: trait.Sighting{Quote: fmt.Sprintf("%s (%d) started %s (%d)", starter, parent.PID, child, p.PID)}}
+		t := trait.Trait{Family: "process_tree", Observation: trait.Observation{Quote: fmt.Sprintf("%s (%d) started %s (%d)", starter, parent.PID, child, p.PID)}}
 		switch {
 		case is(starter, documentReaders) && is(child, interpreters):
 			t.Signal, t.Weight, t.Attack = "document_starts_shell", 0.6, []string{"T1204.002"}
@@ -73,12 +73,12 @@ var commandRules = sync.OnceValue(func() []commandRule {
 })
 
 func noteCommand(book *notebook.Book, r row) {
-	seen := trait.Sighting{Quote: fmt.Sprintf("%s (%d): %s", r.Process, r.PID, r.Args)}
+	seen := trait.Observation{Quote: fmt.Sprintf("%s (%d): %s", r.Process, r.PID, r.Args)}
 	for _, rule := range commandRules() {
 		if !rule.pattern.MatchString(r.Args) {
 			continue
 		}
-		book.Add(trait.Trait{Signal: rule.signal, Family: "commands", Weight: rule.weight, Summary: rule.summary, Attack: []string{rule.technique}, Sighting: seen})
+		book.Add(trait.Trait{Signal: rule.signal, Family: "commands", Weight: rule.weight, Summary: rule.summary, Attack: []string{rule.technique}, Observation: seen})
 		for _, found := range indicator.Find(r.Args) {
 			book.Indicator(found.Value, found.Type == indicator.URL, seen)
 		}
@@ -88,7 +88,7 @@ func noteCommand(book *notebook.Book, r row) {
 func noteConnection(book *notebook.Book, r row) {
 	if peer, err := netip.ParseAddr(r.ForeignAddr); err == nil && peer.IsGlobalUnicast() && !peer.IsPrivate() {
 		quote := fmt.Sprintf("%s (%d): %s to %s port %d", r.Owner, r.PID, r.Proto, peer, r.ForeignPort)
-		book.Indicator(r.ForeignAddr, !is(r.Owner, services), trait.Sighting{Quote: quote})
+		book.Indicator(r.ForeignAddr, !is(r.Owner, services), trait.Observation{Quote: quote})
 	}
 }
 
@@ -96,8 +96,8 @@ func noteRegion(book *notebook.Book, r row) {
 	start, _ := strconv.ParseUint(r.Start.String(), 10, 64) // an unreadable address shows as 0
 	t := trait.Trait{
 		Signal: "executable_memory", Family: "injection",
-		Summary:  r.Process + " has writable, executable memory that no file backs: injected code, or code compiled at run time.",
-		Sighting: trait.Sighting{Quote: fmt.Sprintf("%s (%d) at %#x", r.Process, r.PID, start)},
+		Summary:     r.Process + " has writable, executable memory that no file backs: injected code, or code compiled at run time.",
+		Observation: trait.Observation{Quote: fmt.Sprintf("%s (%d) at %#x", r.Process, r.PID, start)},
 	}
 	switch {
 	case strings.Contains(r.Notes, "MZ header") || strings.HasPrefix(strings.TrimLeft(r.Hexdump, "\"\n "), "4d 5a"):

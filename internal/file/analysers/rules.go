@@ -70,7 +70,7 @@ func (m match) trait() trait.Trait {
 	if description := m.meta["description"]; description != "" {
 		summary += ": " + strings.TrimSuffix(description, ".")
 	}
-	return trait.Trait{Signal: "yara_match", Family: "yara", Weight: m.weight(), Summary: summary + ".", Sighting: trait.Sighting{Quote: m.rule}}
+	return trait.Trait{Signal: "yara_match", Family: "yara", Weight: m.weight(), Summary: summary + ".", Observation: trait.Observation{Quote: m.rule}}
 }
 
 // weight takes the author's word. A rule that does not rate itself was still

@@ -25,23 +25,23 @@ func (r *report) note(book *notebook.Book) {
 		if name != "" {
 			book.Add(trait.Trait{
 				Signal: "sandbox_family", Family: family, Weight: 0.95,
-				Summary: "The sandbox recognises the malware family " + name + ".", Sighting: trait.Sighting{Quote: name},
+				Summary: "The sandbox recognises the malware family " + name + ".", Observation: trait.Observation{Quote: name},
 			})
 		}
 	}
 	if r.score >= 0 {
 		book.Add(trait.Trait{
 			Signal: "sandbox_score", Family: family, Weight: r.scoreWeight(),
-			Summary:  fmt.Sprintf("The sandbox scores what the sample did %.1f out of 10.", r.score),
-			Sighting: trait.Sighting{Quote: strings.TrimSpace(fmt.Sprintf("malscore %.1f %s", r.score, r.status))},
+			Summary:     fmt.Sprintf("The sandbox scores what the sample did %.1f out of 10.", r.score),
+			Observation: trait.Observation{Quote: strings.TrimSpace(fmt.Sprintf("malscore %.1f %s", r.score, r.status))},
 		})
 	}
 	for _, s := range r.signatures {
 		book.Add(trait.Trait{
 			Signal: "sandbox_signature", Family: family, Weight: r.signatureWeight(s),
-			Summary:  "In the sandbox: " + strings.TrimSuffix(cmp.Or(s.description, s.name), ".") + ".",
-			Attack:   slices.DeleteFunc(slices.Clone(r.techniques[s.name]), func(id string) bool { return !isTechnique(id) }),
-			Sighting: trait.Sighting{Quote: s.name},
+			Summary:     "In the sandbox: " + strings.TrimSuffix(cmp.Or(s.description, s.name), ".") + ".",
+			Attack:      slices.DeleteFunc(slices.Clone(r.techniques[s.name]), func(id string) bool { return !isTechnique(id) }),
+			Observation: trait.Observation{Quote: s.name},
 		})
 	}
 	r.noteActivity(book)
@@ -106,7 +106,7 @@ func (r *report) noteActivity(book *notebook.Book) {
 		if kind.examples != nil {
 			book.Add(trait.Trait{
 				Signal: kind.signal, Family: family, Summary: "In the sandbox it " + kind.did + ".",
-				Sighting: trait.Sighting{Quote: text.List(kind.examples)},
+				Observation: trait.Observation{Quote: text.List(kind.examples)},
 			})
 		}
 	}
@@ -116,14 +116,14 @@ func (r *report) noteActivity(book *notebook.Book) {
 func (r *report) noteNetwork(book *notebook.Book) {
 	contact := func(value, how string) {
 		if found, err := indicator.Parse(value); err == nil && !found.Type.IsHash() && !capture.Ordinary(found.Host()) {
-			book.Indicator(found.Value, true, trait.Sighting{Quote: how + " " + value})
+			book.Indicator(found.Value, true, trait.Observation{Quote: how + " " + value})
 		}
 	}
 	for _, value := range r.configs {
 		for _, found := range indicator.Find(value) {
 			// A bare name may as well be that of a file to drop.
 			if !found.Type.IsHash() && !capture.Ordinary(found.Host()) {
-				book.Indicator(found.Value, found.Type != indicator.Domain || found.Value != value, trait.Sighting{Quote: "its configuration holds " + found.Value})
+				book.Indicator(found.Value, found.Type != indicator.Domain || found.Value != value, trait.Observation{Quote: "its configuration holds " + found.Value})
 			}
 		}
 	}

@@ -117,8 +117,8 @@ func TestTraffic(t *testing.T) {
 }
 
 func TestBeaconIsCited(t *testing.T) {
-	got := analyse(t, capturetest.Beacon().Pcap()).Traits[0].Sighting
-	if want := (trait.Sighting{Place: "x.pcap#5", Quote: "10.0.0.5 to c2.example.com, TCP port 80: 10 contacts, 30s apart"}); got != want {
+	got := analyse(t, capturetest.Beacon().Pcap()).Traits[0].Observation
+	if want := (trait.Observation{Place: "x.pcap#5", Quote: "10.0.0.5 to c2.example.com, TCP port 80: 10 contacts, 30s apart"}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -98,10 +98,10 @@ func (t *traffic) noteLookups() {
 			missing = append(missing, owner)
 		}
 		if len(z.long) >= tunnelNames {
-			seen := trait.Sighting{Place: t.place(t.lookups.values[z.long[0]].first), Quote: z.long[0]}
+			seen := trait.Observation{Place: t.place(t.lookups.values[z.long[0]].first), Quote: z.long[0]}
 			t.book.Indicator(owner, true, seen)
 			t.book.Add(trait.Trait{
-				Signal: "dns_tunnel", Family: "command_channel", Weight: 0.6, Attack: []string{"T1071.004"}, Sighting: seen,
+				Signal: "dns_tunnel", Family: "command_channel", Weight: 0.6, Attack: []string{"T1071.004"}, Observation: seen,
 				Summary: fmt.Sprintf("%d long names below %s were looked up, as when data is carried in DNS.", len(z.long), owner),
 			})
 			for _, name := range z.long {
@@ -112,8 +112,8 @@ func (t *traffic) noteLookups() {
 	if len(missing) >= generatedDomains && 2*len(missing) > len(zones.keys) {
 		t.book.Add(trait.Trait{
 			Signal: "generated_domains", Family: "names", Weight: 0.6, Attack: []string{"T1568.002"},
-			Summary:  fmt.Sprintf("%d of the %d domains that were looked up do not exist, as when malware generates names to find its server.", len(missing), len(zones.keys)),
-			Sighting: trait.Sighting{Place: t.place(zones.values[missing[0]].first), Quote: text.Some(missing, 5)},
+			Summary:     fmt.Sprintf("%d of the %d domains that were looked up do not exist, as when malware generates names to find its server.", len(missing), len(zones.keys)),
+			Observation: trait.Observation{Place: t.place(zones.values[missing[0]].first), Quote: text.Some(missing, 5)},
 		})
 	}
 }
@@ -122,18 +122,18 @@ func (t *traffic) noteLookups() {
 func (t *traffic) listLookups() {
 	for _, name := range t.lookups.keys {
 		if l := t.lookups.values[name]; !l.carrier && !Ordinary(name) {
-			t.noteName(name, trait.Sighting{Place: t.place(l.first), Quote: "DNS query for " + name})
+			t.noteName(name, trait.Observation{Place: t.place(l.first), Quote: "DNS query for " + name})
 		}
 	}
 }
 
-func (t *traffic) noteName(name string, seen trait.Sighting) {
+func (t *traffic) noteName(name string, seen trait.Observation) {
 	t.book.Indicator(name, true, seen)
 	for _, s := range indicator.Suspicions(name, nil) {
 		if s.Kind != indicator.AbusedTLD {
 			t.book.Add(trait.Trait{
 				Signal: s.Kind, Family: "names", Weight: 0.3, Summary: name + " was asked for, and " + s.Reason + ".",
-				Sighting: trait.Sighting{Place: seen.Place, Quote: name},
+				Observation: trait.Observation{Place: seen.Place, Quote: name},
 			})
 		}
 	}

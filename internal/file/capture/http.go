@@ -114,12 +114,12 @@ func (t *traffic) noteRequests() {
 		if secrets.Contains(address) {
 			address, _, _ = strings.Cut(address, "?")
 		}
-		seen := trait.Sighting{Place: t.place(r.first), Quote: r.method + " " + secrets.Mask(address)}
+		seen := trait.Observation{Place: t.place(r.first), Quote: r.method + " " + secrets.Mask(address)}
 		if !r.peer.impostor {
 			t.book.Indicator(address, true, seen)
 		}
 		if found := r.trait(); found.Signal != "" {
-			found.Sighting = seen
+			found.Observation = seen
 			t.book.Add(found)
 		}
 	}

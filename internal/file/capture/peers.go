@@ -33,8 +33,8 @@ func (t *traffic) note() {
 
 	t.book.Add(trait.Trait{
 		Signal: "network_traffic", Family: "context",
-		Summary:  fmt.Sprintf("The capture shows %s beyond what a system contacts by itself.", text.Count(len(destinations.keys), "destination")),
-		Sighting: trait.Sighting{Quote: text.Count(t.packets, "packet")},
+		Summary:     fmt.Sprintf("The capture shows %s beyond what a system contacts by itself.", text.Count(len(destinations.keys), "destination")),
+		Observation: trait.Observation{Quote: text.Count(t.packets, "packet")},
 	})
 	if t.opaque > 0 {
 		t.book.Gap("", "%s could not be read, being on a kind of link other than Ethernet or IP", text.Count(t.opaque, "packet"))
@@ -109,7 +109,7 @@ func (k destinationKey) String() string {
 }
 
 func (t *traffic) list(key destinationKey, d *destination) {
-	seen := trait.Sighting{Place: t.place(d.first), Quote: key.String()}
+	seen := trait.Observation{Place: t.place(d.first), Quote: key.String()}
 	if d.via != "" {
 		seen.Quote += " (" + d.via + ")"
 	}
@@ -129,8 +129,8 @@ func (t *traffic) noteBeacon(key destinationKey, d *destination) {
 	t.list(key, d)
 	found := trait.Trait{
 		Signal: "beaconing", Family: "command_channel", Weight: trait.Suspicious, Attack: []string{"T1071"},
-		Summary:  fmt.Sprintf("%s was contacted about every %s, as an implant calls its server, or a program polls for news.", key.host, period),
-		Sighting: trait.Sighting{Place: t.place(d.first), Quote: fmt.Sprintf("%s: %d contacts, %s apart", key, contacts, period)},
+		Summary:     fmt.Sprintf("%s was contacted about every %s, as an implant calls its server, or a program polls for news.", key.host, period),
+		Observation: trait.Observation{Place: t.place(d.first), Quote: fmt.Sprintf("%s: %d contacts, %s apart", key, contacts, period)},
 	}
 	if isAddress(key.host) {
 		found.Weight = 0.6

@@ -38,9 +38,9 @@ func NewSignal(name, family string, weight float64, attack, summary string) Sign
 	return Signal{Name: name, Family: family, Weight: weight, Attack: attack, Summary: summary}
 }
 
-// At returns the trait of one sighting of s.
-func (s Signal) At(seen trait.Sighting) trait.Trait {
-	return trait.Trait{Signal: s.Name, Family: s.Family, Weight: s.Weight, Summary: s.Summary, Attack: strings.Fields(s.Attack), Sighting: seen}
+// At returns the trait of one observation of s.
+func (s Signal) At(seen trait.Observation) trait.Trait {
+	return trait.Trait{Signal: s.Name, Family: s.Family, Weight: s.Weight, Summary: s.Summary, Attack: strings.Fields(s.Attack), Observation: seen}
 }
 
 // A Book holds the notes on one part. Its methods take a spot, which is added
@@ -68,16 +68,16 @@ func For(place string) *Book {
 // Notes returns all that has been noted.
 func (b *Book) Notes() trait.Notes { return b.notes }
 
-// Trait notes a sighting of s. Only the first few of each signal are kept.
+// Trait notes an observation of s. Only the first few of each signal are kept.
 func (b *Book) Trait(s Signal, spot, quote string) {
 	if b.counts[s.Name] == maxPerSignal {
 		return
 	}
-	seen := b.sighting(spot, quote)
+	seen := b.observed(spot, quote)
 	if seen.Quote == "" {
 		seen.Quote = s.Name
 	}
-	if slices.ContainsFunc(b.notes.Traits, func(t trait.Trait) bool { return t.Signal == s.Name && t.Sighting == seen }) {
+	if slices.ContainsFunc(b.notes.Traits, func(t trait.Trait) bool { return t.Signal == s.Name && t.Observation == seen }) {
 		return
 	}
 	b.counts[s.Name]++
@@ -87,7 +87,7 @@ func (b *Book) Trait(s Signal, spot, quote string) {
 // Add notes a trait that another program reported, if it is among the heaviest, so
 // that a flood of trivia cannot push out what decides the verdict.
 func (b *Book) Add(t trait.Trait) {
-	t.Summary, t.Sighting = b.shown(t.Summary), b.placed(t.Sighting)
+	t.Summary, t.Observation = b.shown(t.Summary), b.placed(t.Observation)
 	at, repeat := slices.BinarySearchFunc(b.notes.Traits, t, func(x, y trait.Trait) int {
 		return cmp.Or(trait.Heavier(x, y), cmp.Compare(x.Quote, y.Quote))
 	})
@@ -98,11 +98,11 @@ func (b *Book) Add(t trait.Trait) {
 }
 
 // Indicator notes a value that another program reported, if it is an indicator.
-func (b *Book) Indicator(value string, acted bool, seen trait.Sighting) {
+func (b *Book) Indicator(value string, acted bool, seen trait.Observation) {
 	if found, err := indicator.Parse(value); err == nil && len(found.Value) <= maxValue && !b.indicator(found, b.placed(seen), acted) {
 		b.Add(trait.Trait{ // and no gap, since everything was still looked into
 			Signal: "indicators_omitted", Family: "context", Summary: "There are more indicators than are listed.",
-			Sighting: trait.Sighting{Quote: fmt.Sprint("more than ", b.maxIndicators)},
+			Observation: trait.Observation{Quote: fmt.Sprint("more than ", b.maxIndicators)},
 		})
 	}
 }
@@ -110,7 +110,7 @@ func (b *Book) Indicator(value string, acted bool, seen trait.Sighting) {
 // Target notes one URL or address that the sample would use, if value is one.
 func (b *Book) Target(spot, value string) {
 	if found, err := indicator.Parse(value); err == nil {
-		b.indicator(found, b.sighting(spot, value), true)
+		b.indicator(found, b.observed(spot, value), true)
 	}
 }
 
@@ -118,14 +118,14 @@ func (b *Book) Target(spot, value string) {
 // that the sample would use.
 func (b *Book) Indicators(spot, s string, acted bool) {
 	for _, found := range indicator.Find(s) {
-		b.indicator(found, b.sighting(spot, found.Value), acted && (found.Type == indicator.URL || found.Type == indicator.IP))
+		b.indicator(found, b.observed(spot, found.Value), acted && (found.Type == indicator.URL || found.Type == indicator.IP))
 	}
 }
 
 // indicator keeps a value where it was first seen, or first acted on. It reports
 // whether there was room.
-func (b *Book) indicator(found indicator.Indicator, seen trait.Sighting, acted bool) bool {
-	noted := trait.Indicator{Indicator: artifacts.Indicator{Type: string(found.Type), Value: found.Value}, Acted: acted, Sighting: seen}
+func (b *Book) indicator(found indicator.Indicator, seen trait.Observation, acted bool) bool {
+	noted := trait.Indicator{Indicator: artifacts.Indicator{Type: string(found.Type), Value: found.Value}, Acted: acted, Observation: seen}
 	switch i := slices.IndexFunc(b.notes.Indicators, func(k trait.Indicator) bool { return k.Indicator == noted.Indicator }); {
 	case i < 0 && len(b.notes.Indicators) == b.maxIndicators:
 		return false
@@ -139,13 +139,13 @@ func (b *Book) indicator(found indicator.Indicator, seen trait.Sighting, acted b
 
 // Gap notes something that could not be looked into.
 func (b *Book) Gap(spot, format string, args ...any) {
-	b.gap(b.sighting(spot, fmt.Sprintf(format, args...)), false)
+	b.gap(b.observed(spot, fmt.Sprintf(format, args...)), false)
 }
 
 // Fault notes a gap that is due to a failing tool, and not to the content.
-func (b *Book) Fault(reason string) { b.gap(b.sighting("", reason), true) }
+func (b *Book) Fault(reason string) { b.gap(b.observed("", reason), true) }
 
-func (b *Book) gap(seen trait.Sighting, fault bool) {
+func (b *Book) gap(seen trait.Observation, fault bool) {
 	gap := trait.Gap{Place: seen.Place, Reason: seen.Quote, Fault: fault}
 	if len(b.notes.Gaps) < maxGaps && !slices.Contains(b.notes.Gaps, gap) {
 		b.notes.Gaps = append(b.notes.Gaps, gap)
@@ -185,12 +185,12 @@ func (b *Book) Read(spot string, r io.Reader, limit int) []byte {
 	return data
 }
 
-func (b *Book) sighting(spot, quote string) trait.Sighting {
-	return trait.Sighting{Place: b.part.Place + b.shown(spot), Quote: b.shown(quote)}
+func (b *Book) observed(spot, quote string) trait.Observation {
+	return trait.Observation{Place: b.part.Place + b.shown(spot), Quote: b.shown(quote)}
 }
 
-func (b *Book) placed(s trait.Sighting) trait.Sighting {
-	return trait.Sighting{Place: cmp.Or(s.Place, b.part.Place), Quote: cmp.Or(b.shown(s.Quote), "(no text)")}
+func (b *Book) placed(s trait.Observation) trait.Observation {
+	return trait.Observation{Place: cmp.Or(s.Place, b.part.Place), Quote: cmp.Or(b.shown(s.Quote), "(no text)")}
 }
 
 func (b *Book) shown(s string) string {

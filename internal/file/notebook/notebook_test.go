@@ -10,8 +10,8 @@ import (
 func Example() {
 	book := notebook.For("a.exe")
 	for i := range 1000 {
-		seen := trait.Sighting{Quote: fmt.Sprint("line\n", i)}
-		book.Add(trait.Trait{Signal: "noise", Weight: float64(i) / 1000, Sighting: seen})
+		seen := trait.Observation{Quote: fmt.Sprint("line\n", i)}
+		book.Add(trait.Trait{Signal: "noise", Weight: float64(i) / 1000, Observation: seen})
 		book.Indicator(fmt.Sprintf("h%d.example.com", i), true, seen)
 	}
 	notes := book.Notes()

@@ -73,7 +73,7 @@ func (in *inspector) guard(ctx context.Context, a analyser, p part) report {
 	}()
 
 	room <- in.room(p)
-	for left := in.patience; ; {
+	for left := in.timeout; ; {
 		start := time.Now()
 		select {
 		case r := <-done:
@@ -81,7 +81,7 @@ func (in *inspector) guard(ctx context.Context, a analyser, p part) report {
 		case <-ctx.Done():
 			return report{}
 		case <-time.After(left):
-			return fault(fmt.Sprintf("did not finish in %v", in.patience))
+			return fault(fmt.Sprintf("did not finish in %v", in.timeout))
 		case f := <-finds:
 			left -= time.Since(start)
 			in.member(ctx, p, f)

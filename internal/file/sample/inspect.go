@@ -24,7 +24,7 @@ const (
 	MaxMembers  = 10_000              // at all depths together
 	MaxHeld     = 48 << 20            // bytes in memory, for a member and the members around it
 	MaxUnpacked = archive.MaxUnpacked // bytes in all members together
-	Patience    = 30 * time.Second    // for one parser on one part
+	Timeout     = 30 * time.Second    // for one parser on one part
 )
 
 var errTooBig = errors.New("too big")
@@ -38,7 +38,7 @@ func Inspect(ctx context.Context, name string, content *io.SectionReader) trait.
 
 type inspector struct {
 	analysers func(part) []analyser
-	patience  time.Duration
+	timeout   time.Duration
 
 	result trait.Inspection
 	load
@@ -66,12 +66,12 @@ type part struct {
 	depth       int
 	// held counts the bytes in memory for it and the parts around it.
 	held int64
-	// parcel is set for an attachment and for what is inside one.
-	parcel *parcel
+	// attached is set for an attachment and for what is inside one.
+	attached *attachmentScan
 }
 
 func newInspector() *inspector {
-	return &inspector{analysers: analysersFor, patience: Patience, seen: map[memberKey]load{}}
+	return &inspector{analysers: analysersFor, timeout: Timeout, seen: map[memberKey]load{}}
 }
 
 func (in *inspector) run(ctx context.Context, name string, content *io.SectionReader) trait.Inspection {
@@ -87,8 +87,8 @@ func (in *inspector) run(ctx context.Context, name string, content *io.SectionRe
 
 // inspect scans a part's bytes while its analysers parse it.
 func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
-	gleaned := gleaner{place: p.place, program: p.kind.program, seen: map[string]bool{}}
-	scanned := scanner{found: gleaned.take}
+	extracted := extractor{place: p.place, program: p.kind.program, seen: map[string]bool{}}
+	scanned := scanner{found: extracted.take}
 	var scanErr error
 	var wg sync.WaitGroup
 	wg.Go(func() { scanErr = scanned.scan(within(ctx, p.content)) })
@@ -105,8 +105,8 @@ func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
 		if r.mail == nil { // which has judged its own links, knowing their text
 			in.result.Add(mail.JudgeLinks(r.Indicators))
 		}
-		if p.parcel != nil {
-			p.parcel.saw(r.Traits)
+		if p.attached != nil {
+			p.attached.saw(r.Traits)
 		}
 		facts.Program, facts.Mail = cmp.Or(r.program, facts.Program), cmp.Or(r.mail, facts.Mail)
 		encoded = encoded || a.encoded
@@ -114,8 +114,8 @@ func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
 	wg.Wait()
 
 	if !encoded {
-		in.result.Add(gleaned.notes)
-		if gleaned.full {
+		in.result.Add(extracted.notes)
+		if extracted.full {
 			in.result.Omitted.Indicators++
 		}
 	}
@@ -150,16 +150,16 @@ func (in *inspector) member(ctx context.Context, parent part, f find) {
 	in.unpacked += size
 	p := part{
 		name: f.name, place: parent.place + "!" + label(f.name),
-		content: f.content, depth: parent.depth + 1, held: parent.held + f.held, parcel: parent.parcel,
+		content: f.content, depth: parent.depth + 1, held: parent.held + f.held, attached: parent.attached,
 	}
 	p.kind = kindOf(p.content)
 	in.result.Traits = append(in.result.Traits, nameTraits(p.name, p.place, p.kind)...)
 	if f.attached {
-		p.parcel = &parcel{}
-		defer func() { in.result.Traits = append(in.result.Traits, p.parcel.traits()...) }()
+		p.attached = &attachmentScan{}
+		defer func() { in.result.Traits = append(in.result.Traits, p.attached.traits()...) }()
 	}
-	if p.parcel != nil {
-		p.parcel.add(p)
+	if p.attached != nil {
+		p.attached.add(p)
 	}
 
 	unopened, refused := errors.AsType[trait.Unopened](f.err)

@@ -28,7 +28,7 @@ func nameTraits(name, place string, k kind) (traits []trait.Trait) {
 	note := func(signal string, weight float64, attack, summary string) {
 		traits = append(traits, trait.Trait{
 			Signal: signal, Family: "name", Weight: weight, Summary: summary, Attack: []string{attack},
-			Sighting: trait.Sighting{Place: place, Quote: label(name)},
+			Observation: trait.Observation{Place: place, Quote: label(name)},
 		})
 	}
 	// Windows drops the dots and spaces that end a name.

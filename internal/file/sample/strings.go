@@ -18,8 +18,8 @@ const (
 	maxURL     = 300     // a longer one is run together with other text
 )
 
-// A gleaner picks what matters out of one part's strings.
-type gleaner struct {
+// An extractor picks what matters out of one part's strings.
+type extractor struct {
 	place string
 	// program is set if a command among the strings is one that may be run.
 	program bool
@@ -30,14 +30,14 @@ type gleaner struct {
 	full bool
 }
 
-func (g *gleaner) take(s []byte, offset int64) {
-	sighting := func(quote string) trait.Sighting {
-		return trait.Sighting{Place: fmt.Sprintf("%s@%#x", g.place, offset), Quote: quote}
+func (g *extractor) take(s []byte, offset int64) {
+	observed := func(quote string) trait.Observation {
+		return trait.Observation{Place: fmt.Sprintf("%s@%#x", g.place, offset), Quote: quote}
 	}
 	if g.program {
 		if t, ok := command(s); ok && !g.seen[t.Signal] {
 			g.seen[t.Signal] = true
-			t.Sighting = sighting(string(s))
+			t.Observation = observed(string(s))
 			g.notes.Traits = append(g.notes.Traits, t)
 		}
 	}
@@ -52,7 +52,7 @@ func (g *gleaner) take(s []byte, offset int64) {
 		if !g.seen[i.Value] {
 			g.seen[i.Value] = true
 			g.notes.Indicators = append(g.notes.Indicators, trait.Indicator{
-				Indicator: artifacts.Indicator{Type: string(i.Type), Value: i.Value}, Sighting: sighting(i.Value),
+				Indicator: artifacts.Indicator{Type: string(i.Type), Value: i.Value}, Observation: observed(i.Value),
 			})
 		}
 	}

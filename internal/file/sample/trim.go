@@ -31,14 +31,14 @@ func trim(r trait.Inspection) trait.Inspection {
 	})
 	r.Omitted.Traits = all - len(r.Traits)
 	for i := range r.Traits {
-		tidy(&r.Traits[i].Sighting)
+		tidy(&r.Traits[i].Observation)
 	}
 
 	indicators, acted := first(r.Indicators, func(i trait.Indicator) bool { return i.Acted })
 	indicators = distinct(indicators, func(i trait.Indicator) string { return i.Value })
 	r.Indicators = keep(indicators, max(min(acted, keptActed), keptIndicators), &r.Omitted.Indicators)
 	for i := range r.Indicators {
-		tidy(&r.Indicators[i].Sighting)
+		tidy(&r.Indicators[i].Observation)
 	}
 
 	gaps, _ := first(r.Gaps, func(g trait.Gap) bool { return g.Fault })
@@ -85,6 +85,6 @@ func keep[T any](items []T, n int, omitted *int) []T {
 	return slices.Clone(items[:n])
 }
 
-func tidy(s *trait.Sighting) { s.Place, s.Quote = line(s.Place, keptPlace), line(s.Quote, keptText) }
+func tidy(s *trait.Observation) { s.Place, s.Quote = line(s.Place, keptPlace), line(s.Quote, keptText) }
 
 func line(s string, limit int) string { return text.Clip(text.Line(s), limit) }

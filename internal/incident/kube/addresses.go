@@ -85,7 +85,7 @@ func (v *view) calls() []fault.Call {
 }
 
 // complaint returns the app's last line about a failed connection to any of the targets.
-func (a *app) complaint(targets ...string) (fault.Sighting, bool) {
+func (a *app) complaint(targets ...string) (fault.Citation, bool) {
 	for _, log := range a.logs {
 		for _, seen := range slices.Backward(log.Unreachable) {
 			if slices.ContainsFunc(targets, func(t string) bool { return len(t) > 2 && strings.Contains(seen.Quote, t) }) {
@@ -93,7 +93,7 @@ func (a *app) complaint(targets ...string) (fault.Sighting, bool) {
 			}
 		}
 	}
-	return fault.Sighting{}, false
+	return fault.Citation{}, false
 }
 
 // badAddress blames a caller for a port or a name that is not there.

@@ -11,8 +11,8 @@ func live(p *state.Pod) bool {
 	return p.Phase != "Succeeded" && p.Phase != "Failed" && p.Phase != "Terminating"
 }
 
-// thrownOut reports whether a pod's node evicted or rejected it.
-func thrownOut(p *state.Pod) bool { return p.Phase == "Failed" && p.Reason != "" }
+// wasEvicted reports whether a pod's node evicted or rejected it.
+func wasEvicted(p *state.Pod) bool { return p.Phase == "Failed" && p.Reason != "" }
 
 // controller returns the Deployment or its like, else the newest ReplicaSet, else nil.
 func (a *app) controller() *state.Workload {

@@ -32,7 +32,7 @@ type Cluster struct {
 	state state.State
 }
 
-// Read adds the objects in r, which sightings will cite under name. After an
+// Read adds the objects in r, which citations will cite under name. After an
 // error nothing has been added.
 func (c *Cluster) Read(name string, r io.Reader) error {
 	read, err := state.Read(name, r)

@@ -30,7 +30,7 @@ func (v *view) controllerTrouble(a *app) *finding {
 		if failure >= 0 {
 			refusal = w.Conditions[failure]
 		}
-		if e := v.event(&creator.Meta, saying("FailedCreate")); e != nil && refusal.Message == "" && (failure >= 0 || !v.mended(creator, e)) {
+		if e := v.event(&creator.Meta, saying("FailedCreate")); e != nil && refusal.Message == "" && (failure >= 0 || !v.recovered(creator, e)) {
 			refusal = state.Condition{Message: e.Message, Since: v.began(e), Seen: e.Seen}
 		}
 		if refusal.Seen.Line > 0 {
@@ -39,7 +39,7 @@ func (v *view) controllerTrouble(a *app) *finding {
 			return f
 		}
 	}
-	if ready >= wanted || slices.ContainsFunc(a.pods, func(p *state.Pod) bool { return live(p) && !p.Ready || thrownOut(p) }) {
+	if ready >= wanted || slices.ContainsFunc(a.pods, func(p *state.Pod) bool { return live(p) && !p.Ready || wasEvicted(p) }) {
 		return nil // its pods tell more
 	}
 	f := a.finding(fault.Unavailable, likely, fmt.Sprintf("it has %d of %d pods ready", ready, wanted), w.CountSeen)
@@ -49,9 +49,9 @@ func (v *view) controllerTrouble(a *app) *finding {
 	return v.advise(f, "Read the events of the workload and its pods.")
 }
 
-// mended reports that a pod was created after a refusal. A quota lets some pods
+// recovered reports that a pod was created after a refusal. A quota lets some pods
 // through and still refuses the rest.
-func (v *view) mended(w *state.Workload, refusal *state.Event) bool {
+func (v *view) recovered(w *state.Workload, refusal *state.Event) bool {
 	success := v.event(&w.Meta, saying("SuccessfulCreate"))
 	return success != nil && v.time(success.Last).After(v.time(refusal.Last)) && !mentions(refusal.Message, "exceeded quota")
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/casebook/casebook/internal/incident/kube/fault"
 )
 
-type sighting = fault.Sighting
+type citation = fault.Citation
 
 var (
 	now   = time.Date(2026, 3, 21, 14, 0, 0, 0, time.UTC)
@@ -246,7 +246,7 @@ func TestLogsExplainAndCorroborate(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := first(t, c.Diagnose(paged))
-		if !strings.Contains(f.What, test.what) || !slices.ContainsFunc(f.Sightings, func(s sighting) bool { return s.File == "log" && s.Line == test.line }) {
+		if !strings.Contains(f.What, test.what) || !slices.ContainsFunc(f.Sightings, func(s citation) bool { return s.File == "log" && s.Line == test.line }) {
 			t.Errorf("got %+v, want %q and line %d", f, test.what, test.line)
 		}
 	}

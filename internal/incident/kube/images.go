@@ -15,7 +15,7 @@ var (
 	pullSecrets = text.Pattern(`image pull secrets \(([^)]*)\)`)
 )
 
-func (p patient) imagePull() *finding {
+func (p podContainer) imagePull() *finding {
 	e := p.event(saying("Failed", "pull image", p.Image))
 	message, image := p.Now.Message, p.Image
 	if e != nil {
@@ -31,7 +31,7 @@ func (p patient) imagePull() *finding {
 	return p.advise(f, advice)
 }
 
-func (p patient) whyNotPulled(f *finding, image, message string) (why, advice string) {
+func (p podContainer) whyNotPulled(f *finding, image, message string) (why, advice string) {
 	registry := "docker.io"
 	if host, _, ok := strings.Cut(image, "/"); ok && strings.ContainsAny(host, ".:") {
 		registry = host
@@ -59,7 +59,7 @@ func (p patient) whyNotPulled(f *finding, image, message string) (why, advice st
 }
 
 // credentials says what is wrong with the pod's pull secrets, where that shows.
-func (p patient) credentials(f *finding) string {
+func (p podContainer) credentials(f *finding) string {
 	if e := p.event(saying("FailedToRetrieveImagePullSecret")); e != nil {
 		if m := pullSecrets().FindStringSubmatch(e.Message); m != nil {
 			p.see(f, e)

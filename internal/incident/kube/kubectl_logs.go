@@ -21,7 +21,7 @@ type Tail struct {
 	Service string `json:"service"`
 	// Fatal is the line that best says why a container died, with the command
 	// that prints it as its File. It is zero if no line tells of a failure.
-	Fatal fault.Sighting `json:"fatal,omitzero"`
+	Fatal fault.Citation `json:"fatal,omitzero"`
 	// Read lists the commands that gave a log.
 	Read []string `json:"read,omitempty"`
 	// Gaps says what could not be read, and why.
@@ -96,15 +96,15 @@ func (t *Tail) read(ctx context.Context, k *Kubectl, args []string) {
 
 // containersOf returns the containers whose logs are most worth reading. If any
 // is in trouble, the healthy ones are left out: their errors are not the cause.
-func (v *view) containersOf(service string) []patient {
-	var troubled, healthy []patient
+func (v *view) containersOf(service string) []podContainer {
+	var troubled, healthy []podContainer
 	for _, a := range v.apps {
 		if !a.answersTo(service) {
 			continue
 		}
 		for _, pod := range a.pods {
 			for _, c := range pod.Containers {
-				switch p := (patient{v, a, pod, c}); {
+				switch p := (podContainer{v, a, pod, c}); {
 				case c.Last.Phase == "" && c.Now.Phase != "running" && c.Now.Phase != "terminated":
 				case c.Init && c.Now.Phase == "terminated" && c.Now.ExitCode == 0:
 				case !c.Ready || c.Restarts > 0:
@@ -115,7 +115,7 @@ func (v *view) containersOf(service string) []patient {
 			}
 		}
 	}
-	slices.SortStableFunc(troubled, func(a, b patient) int {
+	slices.SortStableFunc(troubled, func(a, b podContainer) int {
 		return cmp.Or(b.Last.Finished.At.Compare(a.Last.Finished.At), cmp.Compare(b.Restarts, a.Restarts))
 	})
 	if len(troubled) == 0 {

@@ -82,7 +82,7 @@ func TestLiveCrashLoopWithRightsToOneNamespace(t *testing.T) {
 	}
 	tail, err := k.Logs(t.Context(), "cart")
 	const source = "kubectl --context staging --namespace shop logs pod/cart-6d5f7c9b8-x2k4q --container=app --tail=500 --timestamps --previous"
-	if want := (sighting{File: source, Line: 2, Quote: "panic: bad setting password=[masked]"}); err != nil || tail.Fatal != want {
+	if want := (citation{File: source, Line: 2, Quote: "panic: bad setting password=[masked]"}); err != nil || tail.Fatal != want {
 		t.Fatalf("got %+v, %v; want %+v", tail, err, want)
 	}
 	c.AddTail(tail)

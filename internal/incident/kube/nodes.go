@@ -53,7 +53,7 @@ func (v *view) nodeTrouble(others []*finding) []*finding {
 		note(v.badCondition(n))
 	}
 	for _, f := range others {
-		note(v.betrayedBy(f))
+		note(v.indicatedBy(f))
 	}
 	v.noteLostNodes(note)
 	v.noteIdleScheduler(others, troubled, note)
@@ -66,7 +66,7 @@ func (v *view) nodeTrouble(others []*finding) []*finding {
 	return found
 }
 
-func (v *view) nodeFinding(node, what, loss string, since state.Moment, seen ...fault.Sighting) nodeFinding {
+func (v *view) nodeFinding(node, what, loss string, since state.Moment, seen ...fault.Citation) nodeFinding {
 	in := v.in("")
 	return nodeFinding{&finding{since: since, Fault: fault.Fault{
 		Subject: node, SubjectKind: fault.Node, Kind: fault.NodeTrouble, Strength: likely, What: what, Sightings: seen,
@@ -125,9 +125,9 @@ func (v *view) badCondition(node *state.Node) nodeFinding {
 	return found
 }
 
-// betrayedBy finds a node's trouble in that of a pod: one that cannot be set up
+// indicatedBy finds a node's trouble in that of a pod: one that cannot be set up
 // for want of the runtime or the network, or one of the node's own daemons.
-func (v *view) betrayedBy(f *finding) nodeFinding {
+func (v *view) indicatedBy(f *finding) nodeFinding {
 	if f.pod == nil || f.pod.Node == "" || f.pod.Ready || f.Strength <= lead {
 		return nodeFinding{}
 	}
@@ -191,7 +191,7 @@ func (v *view) harm(n nodeFinding, others []*finding) {
 			continue
 		}
 		here := f.pod.Node == n.Subject && (f.symptom || daemonRoles[f.app.name] == n.loss && n.loss != "")
-		displaced := f.Kind == fault.Unschedulable && f.symptom && !f.unconsidered() && n.loss != routes && n.loss != schedules && !v.oldNews(n.finding)
+		displaced := f.Kind == fault.Unschedulable && f.symptom && !f.unconsidered() && n.loss != routes && n.loss != schedules && !v.predatesIncident(n.finding)
 		unplaced := n.loss == schedules && f.Kind == fault.Unschedulable && (f.unconsidered() || f.pod.Detail == state.Row && f.Strength < named)
 		if here || displaced || unplaced {
 			f.cause, hurts = n.finding, hurts || f.app.kind != "daemonset" && (f.Strength > lead || n.loss != "")

@@ -11,22 +11,22 @@ import (
 	"github.com/casebook/casebook/internal/incident/kube/state"
 )
 
-// A patient is one container under examination.
-type patient struct {
+// A podContainer is one container under examination.
+type podContainer struct {
 	*view
 	app *app
 	pod *state.Pod
 	*state.Container
 }
 
-func (p patient) finding(kind fault.Kind, strength float64, what string, seen ...fault.Sighting) *finding {
+func (p podContainer) finding(kind fault.Kind, strength float64, what string, seen ...fault.Citation) *finding {
 	f := p.app.finding(kind, strength, what, append(seen, p.Now.Seen, p.pod.Seen)...)
 	f.pod = p.pod
 	return f
 }
 
 // title names the container, where the source does.
-func (p patient) title() string {
+func (p podContainer) title() string {
 	switch {
 	case p.Container == nil || p.Name == "":
 		return "its pod " + p.pod.Name
@@ -36,7 +36,7 @@ func (p patient) title() string {
 	return "its container " + p.Name
 }
 
-func (p patient) event(wanted func(*state.Event) bool) *state.Event {
+func (p podContainer) event(wanted func(*state.Event) bool) *state.Event {
 	return p.view.event(&p.pod.Meta, wanted)
 }
 
@@ -61,9 +61,9 @@ func (v *view) podTrouble(a *app) *finding {
 }
 
 func (v *view) examine(a *app, pod *state.Pod) *finding {
-	whole := patient{v, a, pod, &state.Container{}}
+	whole := podContainer{v, a, pod, &state.Container{}}
 	switch {
-	case thrownOut(pod):
+	case wasEvicted(pod):
 		return whole.evicted()
 	case !live(pod):
 		return nil
@@ -72,7 +72,7 @@ func (v *view) examine(a *app, pod *state.Pod) *finding {
 	}
 	var worst *finding
 	for _, c := range pod.Containers {
-		worst = strongest(worst, patient{v, a, pod, c}.examine())
+		worst = strongest(worst, podContainer{v, a, pod, c}.examine())
 	}
 	if worst == nil && !pod.Ready && pod.Phase != "" {
 		worst = whole.stuck()
@@ -83,7 +83,7 @@ func (v *view) examine(a *app, pod *state.Pod) *finding {
 	return worst
 }
 
-func (p patient) examine() *finding {
+func (p podContainer) examine() *finding {
 	switch reason := p.Now.Reason; {
 	case strings.Contains(reason, "ImagePull"), strings.Contains(reason, "ErrImage"), reason == "InvalidImageName":
 		return p.imagePull()
@@ -99,7 +99,7 @@ func (p patient) examine() *finding {
 	return nil
 }
 
-func (p patient) evicted() *finding {
+func (p podContainer) evicted() *finding {
 	_, _, wanted := p.app.counts()
 	e := p.event(saying("Evicted"))
 	strength := lead
@@ -113,7 +113,7 @@ func (p patient) evicted() *finding {
 }
 
 // stuck explains a pod that has a node, but whose containers have not started.
-func (p patient) stuck() *finding {
+func (p podContainer) stuck() *finding {
 	if e := p.event(saying("FailedCreatePodSandBox")); e != nil && p.pod.Phase != "Running" || e != nil && !p.stale(e.Last) {
 		if mentions(e.Message, "oom-killed") {
 			return p.see(p.withLeastMemory().outOfMemory("cannot even start within"), e)
@@ -149,7 +149,7 @@ var (
 	properKinds   = map[string]string{"secret": "Secret", "configmap": "ConfigMap", "serviceaccount": "ServiceAccount"}
 )
 
-func (p patient) misconfigured() *finding {
+func (p podContainer) misconfigured() *finding {
 	e := p.event(saying("Failed", "Error: "))
 	message := p.Now.Message
 	if message == "" && e != nil {
@@ -169,7 +169,7 @@ func (p patient) misconfigured() *finding {
 }
 
 // missingReference returns nil unless the message says that an object is missing.
-func (p patient) missingReference(message string) *finding {
+func (p podContainer) missingReference(message string) *finding {
 	if m := missingKey().FindStringSubmatch(message); m != nil {
 		f := p.finding(fault.BadReference, named, fmt.Sprintf("%s needs the key %s, which %s %s does not have", p.title(), m[1], m[2], m[3]))
 		return p.advise(f, fmt.Sprintf("Add the key %s to %s %s, or correct the reference.", m[1], m[2], m[3]))

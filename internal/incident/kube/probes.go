@@ -31,14 +31,14 @@ func probeWords(p *state.Probe) string {
 
 // A check is one of a container's probes, with the kubelet's last complaint.
 type check struct {
-	patient
+	podContainer
 	// role is liveness, readiness or startup.
 	role      string
 	probe     *state.Probe
 	complaint *state.Event
 }
 
-func (p patient) check(role string) check {
+func (p podContainer) check(role string) check {
 	p.Container = new(*p.Container)
 	authored := p.app.authored(p.pod, p.Container)
 	p.Liveness, p.Readiness, p.Startup, p.Index = authored.Liveness, authored.Readiness, authored.Startup, authored.Index
@@ -55,7 +55,7 @@ func (c check) message() string {
 }
 
 // killedByProbe returns nil unless the kubelet is what stops the container.
-func (p patient) killedByProbe(exit state.Run) *finding {
+func (p podContainer) killedByProbe(exit state.Run) *finding {
 	for _, role := range []string{"liveness", "startup"} {
 		c := p.check(role)
 		kill := p.event(saying("Killing", p.Name+" failed "+role+" probe"))
@@ -76,7 +76,7 @@ func (p patient) killedByProbe(exit state.Run) *finding {
 }
 
 // notReady explains a container that runs, but gets no traffic.
-func (p patient) notReady() *finding {
+func (p podContainer) notReady() *finding {
 	c := p.check("readiness")
 	if startup := p.check("startup"); startup.probe != nil && (c.probe == nil || startup.complaint != nil && c.complaint == nil) {
 		c = startup
@@ -93,12 +93,12 @@ func (p patient) notReady() *finding {
 
 // finding names the mistake in the probe, or else quotes its failure.
 func (c check) finding() *finding {
-	f := c.patient.finding(fault.FailingProbe, named, "")
+	f := c.podContainer.finding(fault.FailingProbe, named, "")
 	if c.probe != nil {
 		f.Sightings = slices.Insert(f.Sightings, 0, c.probe.Seen)
 	}
 	c.see(f, c.complaint)
-	if c.probe != nil && (c.wrongPort(f) || c.wrongProtocol(f) || c.wrongPath(f) || c.tooHasty(f)) {
+	if c.probe != nil && (c.wrongPort(f) || c.wrongProtocol(f) || c.wrongPath(f) || c.probeStartsTooEarly(f)) {
 		return f
 	}
 	f.Strength, f.symptom = broken, true
@@ -187,7 +187,7 @@ func (c check) wrongPath(f *finding) bool {
 	return true
 }
 
-func (c check) tooHasty(f *finding) bool {
+func (c check) probeStartsTooEarly(f *finding) bool {
 	patience := c.probe.Delay + c.probe.Period*(c.probe.Failures-1)
 	if c.role == "readiness" || c.role == "liveness" && c.Startup != nil || patience >= hasty {
 		return false

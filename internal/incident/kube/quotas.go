@@ -20,7 +20,7 @@ type shortage struct {
 	used, hard, wanted         state.Amount
 }
 
-func (v *view) quotaFinding(s shortage, consequence string, seen ...fault.Sighting) *finding {
+func (v *view) quotaFinding(s shortage, consequence string, seen ...fault.Citation) *finding {
 	in, target := v.in(s.namespace), state.Ref{Kind: "resourcequota", Name: s.quota}
 	path := "/spec/hard/" + pointerKey(s.resource)
 	return &finding{Fault: fault.Fault{
@@ -50,7 +50,7 @@ func (s shortage) raised() string {
 }
 
 // refusedByQuota reads the API server's refusal to create a pod.
-func (v *view) refusedByQuota(a *app, message string, seen fault.Sighting) *finding {
+func (v *view) refusedByQuota(a *app, message string, seen fault.Citation) *finding {
 	m := exceededQuota().FindStringSubmatch(message)
 	if m == nil {
 		return nil

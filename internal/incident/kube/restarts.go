@@ -23,7 +23,7 @@ const (
 var logStamp = text.Pattern(`^\d{4}-\d\d-\d\dT\S+ `)
 
 // restarting explains a container that is down after an exit, or was lately.
-func (p patient) restarting() *finding {
+func (p podContainer) restarting() *finding {
 	exit := p.Last
 	if p.Now.Phase == "terminated" {
 		if exit = p.Now; p.Init && exit.ExitCode == 0 && p.Name != "" {
@@ -68,7 +68,7 @@ func (p patient) restarting() *finding {
 	return f
 }
 
-func (p patient) whyItExits(exit state.Run) *finding {
+func (p podContainer) whyItExits(exit state.Run) *finding {
 	if exit.Reason == "OOMKilled" || mentions(exit.Message, "oom-killed") {
 		return p.outOfMemory("was killed for exceeding", exit.Seen)
 	}
@@ -103,7 +103,7 @@ func (p patient) whyItExits(exit state.Run) *finding {
 }
 
 // forbiddenMount returns the path of the volume that a refusal is about, if any.
-func (p patient) forbiddenMount(words string) string {
+func (p podContainer) forbiddenMount(words string) string {
 	if !mentions(words, "permission denied", "read-only file system", "operation not permitted") {
 		return ""
 	}
@@ -124,7 +124,7 @@ func (p patient) forbiddenMount(words string) string {
 }
 
 // withLeastMemory turns to the pod's container with the lowest memory limit.
-func (p patient) withLeastMemory() patient {
+func (p podContainer) withLeastMemory() podContainer {
 	for _, c := range p.pod.Containers {
 		if limit := c.Limits["memory"].Value(); limit > 0 && limit < cmp.Or(p.Limits["memory"].Value(), math.Inf(1)) {
 			p.Container = c
@@ -133,7 +133,7 @@ func (p patient) withLeastMemory() patient {
 	return p
 }
 
-func (p patient) outOfMemory(verb string, seen ...fault.Sighting) *finding {
+func (p podContainer) outOfMemory(verb string, seen ...fault.Citation) *finding {
 	limit := p.Limits["memory"]
 	if limit.Text == "" {
 		what := p.title() + " was killed for lack of memory"

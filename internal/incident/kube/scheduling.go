@@ -18,7 +18,7 @@ var (
 )
 
 // unscheduled explains a pod that has no node.
-func (p patient) unscheduled() *finding {
+func (p podContainer) unscheduled() *finding {
 	e := p.event(saying("FailedScheduling"))
 	f := p.finding(fault.Unschedulable, named, "")
 	var refusal string
@@ -26,7 +26,7 @@ func (p patient) unscheduled() *finding {
 		refusal = e.Message
 	}
 	if c := p.pod.Unplaced; c != nil {
-		refusal, f.since, f.Sightings = cmp.Or(c.Message, refusal), c.Since, []fault.Sighting{c.Seen}
+		refusal, f.since, f.Sightings = cmp.Or(c.Message, refusal), c.Since, []fault.Citation{c.Seen}
 	}
 	refusal, _, _ = strings.Cut(refusal, " preemption:")
 	f.since = cmp.Or(f.since, p.pod.Created)
@@ -47,7 +47,7 @@ func (p patient) unscheduled() *finding {
 }
 
 // unconsidered is a pending pod about which the scheduler has said nothing.
-func (p patient) unconsidered(f *finding) *finding {
+func (p podContainer) unconsidered(f *finding) *finding {
 	f.What, f.Strength = p.title()+" is pending", broken
 	if p.pod.Detail > state.Row && p.pod.Unplaced == nil {
 		f.What, f.symptom = "no scheduler has considered "+p.title(), true
@@ -61,7 +61,7 @@ func (p patient) unconsidered(f *finding) *finding {
 // whyRefused picks from the scheduler's reasons. Each node is counted under the
 // first filter that it fails, so the latest filter that appears is the one that
 // stopped the nodes which were otherwise right.
-func (p patient) whyRefused(f *finding, refusal string) (why, advice string) {
+func (p podContainer) whyRefused(f *finding, refusal string) (why, advice string) {
 	short := insufficient().FindStringSubmatch(refusal)
 	switch {
 	case mentions(refusal, "anti-affinity"):
@@ -86,7 +86,7 @@ func (p patient) whyRefused(f *finding, refusal string) (why, advice string) {
 	return strings.TrimRight(refusal, ". "), "Relax the rule that the scheduler names, or add a node that meets it."
 }
 
-func (p patient) tooLarge(f *finding, resource string) (why, advice string) {
+func (p podContainer) tooLarge(f *finding, resource string) (why, advice string) {
 	var request, largest state.Amount
 	for _, c := range p.pod.Containers {
 		if r := c.Requests[resource]; r.Value() > request.Value() {
@@ -118,7 +118,7 @@ func readable(a state.Amount) string {
 }
 
 // misplaced covers selectors, affinity, taints and cordons.
-func (p patient) misplaced(f *finding, refusal string) (why, advice string) {
+func (p podContainer) misplaced(f *finding, refusal string) (why, advice string) {
 	selector := p.pod.NodeSelector
 	eligible := slices.DeleteFunc(slices.Clone(p.Nodes), func(n *state.Node) bool {
 		return len(selector) > 0 && len(n.Labels) > 0 && !selector.Selects(n.Labels)
@@ -142,7 +142,7 @@ func (p patient) misplaced(f *finding, refusal string) (why, advice string) {
 	case !picky:
 		f.symptom = mentions(refusal, "node.kubernetes.io/", "taint(s)")
 		return "", ""
-	case mentions(refusal, "node.kubernetes.io/") || mentions(refusal, "taint(s)") && slices.ContainsFunc(eligible, taintedAsUnwell):
+	case mentions(refusal, "node.kubernetes.io/") || mentions(refusal, "taint(s)") && slices.ContainsFunc(eligible, taintedUnhealthy):
 		f.symptom = true
 		return "the healthy nodes do not match its node selector or affinity", "Repair the node that the pod is tied to, or let it run elsewhere."
 	case p.pod.Detail == state.Row:
@@ -152,11 +152,11 @@ func (p patient) misplaced(f *finding, refusal string) (why, advice string) {
 	return strings.TrimSpace("none matches its required node affinity " + p.pod.NodeAffinity), "Correct the node affinity, or label a node to match it."
 }
 
-func taintedAsUnwell(n *state.Node) bool {
+func taintedUnhealthy(n *state.Node) bool {
 	return !n.Cordoned && slices.ContainsFunc(n.Taints, func(t state.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") })
 }
 
-func (p patient) wrongSelector(f *finding) string {
+func (p podContainer) wrongSelector(f *finding) string {
 	why := "none has the labels of its nodeSelector " + p.pod.NodeSelector.String()
 	var offered []string
 	for _, n := range p.Nodes {
@@ -176,7 +176,7 @@ func (p patient) wrongSelector(f *finding) string {
 
 // barringTaint returns a taint that somebody chose to set, and that keeps the
 // pod from a node that it might use.
-func (p patient) barringTaint(refusal string, eligible []*state.Node) (state.Taint, bool) {
+func (p podContainer) barringTaint(refusal string, eligible []*state.Node) (state.Taint, bool) {
 	chosen := func(key string) bool {
 		return !strings.HasPrefix(key, "node.kubernetes.io/") && !strings.HasPrefix(key, "node-role.kubernetes.io/")
 	}
@@ -195,7 +195,7 @@ func (p patient) barringTaint(refusal string, eligible []*state.Node) (state.Tai
 	return state.Taint{}, false
 }
 
-func (p patient) untolerated(f *finding, t state.Taint, picky bool) string {
+func (p podContainer) untolerated(f *finding, t state.Taint, picky bool) string {
 	f.Sightings = slices.Insert(f.Sightings, 1, t.Seen)
 	toleration := map[string]string{"key": t.Key, "operator": "Exists"}
 	if template, _ := p.app.spec(); len(template.Tolerated) > 0 && template != &p.pod.Spec {
@@ -210,7 +210,7 @@ func (p patient) untolerated(f *finding, t state.Taint, picky bool) string {
 	return why
 }
 
-func (p patient) cordons(f *finding, nodes []*state.Node) string {
+func (p podContainer) cordons(f *finding, nodes []*state.Node) string {
 	if len(nodes) == 0 {
 		return "the nodes that it could use are cordoned"
 	}

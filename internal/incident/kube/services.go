@@ -108,13 +108,13 @@ func (v *view) serviceTrouble(s *service) *finding {
 }
 
 // complaint returns a line in which a caller says that it cannot reach s.
-func (s *service) complaint() (fault.Sighting, bool) {
+func (s *service) complaint() (fault.Citation, bool) {
 	for _, addr := range s.callers {
 		if seen, ok := addr.caller.complaint(s.Name+":", s.Name+".", s.ClusterIP+":"); ok {
 			return seen, true
 		}
 	}
-	return fault.Sighting{}, false
+	return fault.Citation{}, false
 }
 
 // backed reports that the description of a Service lists endpoints.

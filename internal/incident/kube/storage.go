@@ -15,7 +15,7 @@ import (
 var missingClaim = text.Pattern(`persistentvolumeclaim "([\w.-]+)" not found`)
 
 // unboundClaim fills in f if it is storage that keeps the pod from a node.
-func (p patient) unboundClaim(f *finding, refusal string) bool {
+func (p podContainer) unboundClaim(f *finding, refusal string) bool {
 	in := p.in(f.Namespace)
 	if m := missingClaim().FindStringSubmatch(refusal); m != nil && p.claims[place{f.Namespace, m[1]}] == nil {
 		f.Kind, f.What = fault.BadReference, fmt.Sprintf("its pod needs PersistentVolumeClaim %s, which does not exist", m[1])
@@ -34,7 +34,7 @@ func (p patient) unboundClaim(f *finding, refusal string) bool {
 		e := p.view.event(&claim.Meta, func(e *state.Event) bool { return e.Warning || e.Reason == "FailedBinding" })
 		why, seen := p.whyUnbound(claim, e)
 		f.Kind, f.What = fault.VolumeTrouble, fmt.Sprintf("its claim %s is not bound: %s", name, why)
-		f.Sightings = slices.Concat([]fault.Sighting{seen, claim.Seen}, f.Sightings)
+		f.Sightings = slices.Concat([]fault.Citation{seen, claim.Seen}, f.Sightings)
 		f.Remedy.Checks = []string{in.kubectl("get", claim.String(), "-o", "yaml"), in.kubectl("get", "persistentvolumes,storageclasses")}
 		p.advise(p.see(f, e), "Provide a volume that suits the claim, or create the claim again to suit the volume: most of a claim cannot be edited.")
 		return true
@@ -48,15 +48,15 @@ func (p patient) unboundClaim(f *finding, refusal string) bool {
 }
 
 // whyUnbound compares a claim with the volume that comes nearest to it.
-func (v *view) whyUnbound(claim *state.Claim, e *state.Event) (string, fault.Sighting) {
+func (v *view) whyUnbound(claim *state.Claim, e *state.Event) (string, fault.Citation) {
 	if e != nil && mentions(e.Message, "storageclass") && mentions(e.Message, "not found") {
-		return fmt.Sprintf("it asks for StorageClass %s, which does not exist", cmp.Or(claim.Class, gist(e.Message))), fault.Sighting{}
+		return fmt.Sprintf("it asks for StorageClass %s, which does not exist", cmp.Or(claim.Class, gist(e.Message))), fault.Citation{}
 	}
 	if e != nil && e.Warning {
-		return gist(e.Message), fault.Sighting{}
+		return gist(e.Message), fault.Citation{}
 	}
 	if len(v.Volumes) == 0 {
-		return "no volume has been provided for it", fault.Sighting{}
+		return "no volume has been provided for it", fault.Citation{}
 	}
 	distance := func(pv *state.Volume) int {
 		d := 0

@@ -42,7 +42,7 @@ type finding struct {
 	cause *finding
 }
 
-func (a *app) finding(kind fault.Kind, strength float64, what string, seen ...fault.Sighting) *finding {
+func (a *app) finding(kind fault.Kind, strength float64, what string, seen ...fault.Citation) *finding {
 	return &finding{app: a, Fault: fault.Fault{
 		Subject: a.name, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Sightings: seen,
 	}}
@@ -110,7 +110,7 @@ func (v *view) blameDependencies(all []*finding) {
 		}
 		var cause *finding
 		for _, addr := range f.app.addresses {
-			if g := worst[addr.callee]; addr.callee != nil && g != nil && g.Strength >= likely && !g.follows(f) && (!v.oldNews(g) || v.oldNews(f)) {
+			if g := worst[addr.callee]; addr.callee != nil && g != nil && g.Strength >= likely && !g.follows(f) && (!v.predatesIncident(g) || v.predatesIncident(f)) {
 				cause = strongest(cause, g)
 			}
 		}
@@ -159,14 +159,14 @@ func (v *view) withCauses(all []*finding) []*finding {
 	return all
 }
 
-func (v *view) oldNews(f *finding) bool {
+func (v *view) predatesIncident(f *finding) bool {
 	return !v.opts.Paged.IsZero() && f.since.Known() && !v.within(f.since, chronic)
 }
 
 // weigh adjusts a strength by how much the finding has to do with the page.
 func (v *view) weigh(f *finding) {
 	onPath := f.app != nil && f.app.onPath
-	if v.oldNews(f) {
+	if v.predatesIncident(f) {
 		if f.Strength /= 2; !onPath {
 			f.Strength = min(f.Strength, lead)
 		}

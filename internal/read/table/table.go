@@ -5,6 +5,9 @@
 // comments that begin with #, ruled lines and repeats of the header. Rows keep
 // the line on which they begin. The caller says what its header looks like and
 // bounds the bytes; the limits here bound the rest.
+//
+// It does not use encoding/csv, which must know the separator and the header's place
+// beforehand.
 package table
 
 import (

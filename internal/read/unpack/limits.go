@@ -51,10 +51,10 @@ func (m *meter) add(unpacked []byte) *fault {
 }
 
 // A fault is named by the layer that it arose in. It then passes through the
-// layers inside that one, and is told to the caller once.
+// layers inside that one, and is reported to the caller once.
 type fault struct {
 	error
-	told bool
+	reported bool
 }
 
 func (f *fault) Unwrap() error { return f.error }
@@ -103,13 +103,13 @@ func (s *sticky) Read(p []byte) (n int, _ error) {
 	return n, s.err
 }
 
-// A teller notes each fault that reaches the caller.
-type teller struct{ io.Reader }
+// A faultReporter notes each fault that reaches the caller.
+type faultReporter struct{ io.Reader }
 
-func (t teller) Read(p []byte) (int, error) {
+func (t faultReporter) Read(p []byte) (int, error) {
 	n, err := t.Reader.Read(p)
 	if f, ok := errors.AsType[*fault](err); ok {
-		f.told = true
+		f.reported = true
 	}
 	return n, err
 }

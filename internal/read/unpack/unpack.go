@@ -54,7 +54,7 @@ func (w *walker) emit(s Stream, err error) {
 
 // fail reports err, unless the caller has already met it in a stream.
 func (w *walker) fail(name string, err error) {
-	if f, ok := errors.AsType[*fault](err); !ok || !f.told {
+	if f, ok := errors.AsType[*fault](err); !ok || !f.reported {
 		w.emit(Stream{Name: name}, err)
 	}
 	w.stopped = w.stopped || w.meter.tripped != nil
@@ -72,7 +72,7 @@ func (w *walker) walk(s Stream, depth int) {
 	var err error
 	switch {
 	case codec == nil && !isZip && !isTar:
-		s.Reader = teller{content}
+		s.Reader = faultReporter{content}
 		w.emit(s, nil)
 	case depth == MaxDepth:
 		err = fmt.Errorf("%w: packed more than %d layers deep; unpack it first", ErrLimit, MaxDepth)
@@ -175,7 +175,7 @@ func (w *walker) admit(archive, name string) bool {
 		w.fail(archive, fmt.Errorf("%w: more than %d members; unpack it and name the ones that matter", ErrLimit, MaxMembers))
 		w.stopped = true
 	}
-	w.stopped = w.stopped || w.meter.tripped != nil && w.meter.tripped.told
+	w.stopped = w.stopped || w.meter.tripped != nil && w.meter.tripped.reported
 	return !w.stopped && !strings.HasPrefix(path.Base(name), "._")
 }
 

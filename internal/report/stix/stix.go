@@ -1,6 +1,8 @@
 // Package stix makes the few kinds of STIX 2.1 object that a handoff needs.
 // Every id follows from its arguments, so a platform that is given a case twice
 // holds it once.
+//
+// A library would bring the whole standard for a handful of structs.
 package stix
 
 import (

@@ -19,8 +19,8 @@ const (
 	patienceForLock = 250 * time.Millisecond
 )
 
-// Sighting is a session that names some of the values that were asked after.
-type Sighting struct {
+// Match is a session that names some of the values that were asked after.
+type Match struct {
 	Entry
 	Values []string
 }
@@ -30,7 +30,7 @@ type Sighting struct {
 //
 // Its cost does not follow the size of the store, so it does not rebuild a big
 // index, as Find does. whole is false while some sessions are not in it.
-func (x *Index) Seen(ctx context.Context, self string, values []string, each int) (seen []Sighting, whole bool, err error) {
+func (x *Index) Seen(ctx context.Context, self string, values []string, each int) (seen []Match, whole bool, err error) {
 	if whole, err = x.catchUp(ctx, self); err != nil {
 		return nil, false, err
 	}
@@ -51,14 +51,14 @@ func (x *Index) Seen(ctx context.Context, self string, values []string, each int
 		}
 		for _, r := range found {
 			session := r.id().String()
-			if i := slices.IndexFunc(seen, func(s Sighting) bool { return s.Session == session }); i >= 0 {
+			if i := slices.IndexFunc(seen, func(s Match) bool { return s.Session == session }); i >= 0 {
 				seen[i].Values = append(seen[i].Values, value)
 			} else if e, ok := x.entry(r); ok {
-				seen = append(seen, Sighting{Entry: e, Values: []string{value}})
+				seen = append(seen, Match{Entry: e, Values: []string{value}})
 			}
 		}
 	}
-	slices.SortFunc(seen, func(a, b Sighting) int {
+	slices.SortFunc(seen, func(a, b Match) int {
 		return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(b.Session, a.Session))
 	})
 	return seen, whole, nil

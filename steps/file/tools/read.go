@@ -124,15 +124,15 @@ func observed(call *runtime.Call, digest string, notes trait.Notes, err error) (
 
 // cite makes evidence of each trait, and of each indicator that the sample would use.
 func cite(call *runtime.Call, digest string, notes trait.Notes) trait.Notes {
-	record := func(kind string, s *trait.Sighting) {
+	record := func(kind string, s *trait.Observation) {
 		s.Evidence = call.Cite(artifacts.Evidence{Kind: kind, Value: s.Quote, Source: s.Place, Digest: digest})
 	}
 	for i := range notes.Traits {
-		record(notes.Traits[i].Signal, &notes.Traits[i].Sighting)
+		record(notes.Traits[i].Signal, &notes.Traits[i].Observation)
 	}
 	for i, indicator := range notes.Indicators {
 		if indicator.Acted {
-			record(indicator.Type, &notes.Indicators[i].Sighting)
+			record(indicator.Type, &notes.Indicators[i].Observation)
 		}
 	}
 	if slices.ContainsFunc(notes.Gaps, func(g trait.Gap) bool { return g.Fault }) {

@@ -134,7 +134,7 @@ func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 		if !r.At.IsZero() {
 			s.found.Changes = append(s.found.Changes, calls.Change{
 				Time: r.At, Service: r.Service, Version: fmt.Sprint("revision ", r.Revision), Summary: r.What,
-				Remedy: new(calls.Remedy(r.Remedy)), Evidence: s.sighting("rollout", r.Sighting),
+				Remedy: new(calls.Remedy(r.Remedy)), Evidence: s.sighting("rollout", r.Citation),
 			})
 		}
 	}
@@ -145,6 +145,6 @@ func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 	}
 }
 
-func (s *shelf) sighting(kind string, seen fault.Sighting) artifacts.EvidenceID {
+func (s *shelf) sighting(kind string, seen fault.Citation) artifacts.EvidenceID {
 	return s.cite(kind, seen.File, seen.Line, seen.Quote)
 }

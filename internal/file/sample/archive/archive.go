@@ -2,6 +2,9 @@
 // ISO 9660 images, and the content of gzip, bzip2, xz and zstd streams, to
 // [trait.Part.Nested]. It goes by content, opens one layer, and writes nothing
 // to disk. Whatever it cannot open is a gap.
+//
+// 7z, ISO 9660 and zip's ciphers are read here, so that every size that a hostile
+// header claims is checked before memory is set aside for it.
 package archive
 
 import (
@@ -75,8 +78,8 @@ func (o *opener) finish(err error) trait.Notes {
 	if o.unlocked {
 		o.notes.Traits = append(o.notes.Traits, trait.Trait{
 			Signal: "customary_password", Family: "archive",
-			Summary:  "The archive opens with the password under which samples are passed around.",
-			Sighting: trait.Sighting{Place: o.Place, Quote: password},
+			Summary:     "The archive opens with the password under which samples are passed around.",
+			Observation: trait.Observation{Place: o.Place, Quote: password},
 		})
 	}
 	return o.notes
@@ -114,8 +117,8 @@ func (o *opener) checkPath(name string) {
 	if slices.Contains(strings.Split(clean, "/"), "..") {
 		o.notes.Traits = append(o.notes.Traits, trait.Trait{
 			Signal: "path_traversal", Family: "archive", Weight: 0.5,
-			Summary:  "A member's path climbs out of the folder that the archive is unpacked in.",
-			Sighting: trait.Sighting{Place: o.Place, Quote: name},
+			Summary:     "A member's path climbs out of the folder that the archive is unpacked in.",
+			Observation: trait.Observation{Place: o.Place, Quote: name},
 		})
 	}
 }

@@ -133,7 +133,7 @@ func JudgeLinks(found []trait.Indicator) (notes trait.Notes) {
 		}
 		u, err := url.Parse(unwrap(i.Value))
 		if err == nil && signIn().MatchString(u.Host+u.Path) && imitation(strings.ToLower(u.Hostname()), nil).Reason != "" {
-			notes.Traits = append(notes.Traits, lookalikeLink.At(i.Sighting))
+			notes.Traits = append(notes.Traits, lookalikeLink.At(i.Observation))
 		}
 	}
 	return notes

@@ -4,6 +4,9 @@
 // It goes by what the message records: no signature is verified, no name is
 // resolved and no link is visited. What bulk senders also do, such as routing
 // links through a tracker, weighs little. The first 48 MiB are read.
+//
+// MIME is split here, since net/mail and mime/multipart stop at faults that mail
+// programs forgive, and an attacker would hide a part behind one.
 package mail
 
 import (

@@ -77,7 +77,7 @@ func (img *image) abilities(place string) (traits []trait.Trait) {
 		if found != nil && !outweighed {
 			traits = append(traits, trait.Trait{
 				Signal: a.signal, Family: a.family, Weight: a.weight, Summary: a.summary, Attack: []string{a.attack},
-				Sighting: trait.Sighting{Place: place, Quote: strings.Join(found, ", ")},
+				Observation: trait.Observation{Place: place, Quote: strings.Join(found, ", ")},
 			})
 		}
 	}

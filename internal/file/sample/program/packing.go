@@ -22,7 +22,7 @@ func (img *image) packing(place string, head []byte) (traits []trait.Trait) {
 	note := func(signal string, weight float64, offset int64, quote, summary string) {
 		traits = append(traits, trait.Trait{
 			Signal: signal, Family: "packing", Weight: weight, Summary: summary, Attack: []string{"T1027.002"},
-			Sighting: trait.Sighting{Place: fmt.Sprintf("%s@%#x", place, offset), Quote: quote},
+			Observation: trait.Observation{Place: fmt.Sprintf("%s@%#x", place, offset), Quote: quote},
 		})
 	}
 	if at := bytes.Index(head, []byte("UPX!")); at >= 0 {

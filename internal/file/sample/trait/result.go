@@ -83,7 +83,7 @@ type Member struct {
 	MIME   string `json:"mime"`
 }
 
-// Holds reports whether a sighting's place is m, or lies within it.
+// Holds reports whether an observation's place is m, or lies within it.
 func (m Member) Holds(place string) bool {
 	rest, ok := strings.CutPrefix(place, m.Place)
 	return ok && (rest == "" || strings.ContainsAny(rest[:1], "!:@"))

@@ -17,17 +17,17 @@ type Trait struct {
 	// Summary is a sentence that says what was seen and why it matters.
 	Summary string   `json:"summary"`
 	Attack  []string `json:"attack,omitempty"`
-	Sighting
+	Observation
 }
 
-// Sighting is what was seen, and where.
-type Sighting struct {
+// Observation is what was seen, and where.
+type Observation struct {
 	// Place names the sample, any members that lead to the spot, and the spot:
 	// "mail.eml!invoice.zip!run.js:12", "tool.exe@0x400".
 	Place string `json:"place"`
 	// Quote is the text that was seen, or the measurement. It is never empty.
 	Quote string `json:"quote"`
-	// Evidence is filled in by whoever records the sighting.
+	// Evidence is filled in by whoever records the observation.
 	Evidence artifacts.EvidenceID `json:"evidence,omitempty"`
 }
 
@@ -37,7 +37,7 @@ type Indicator struct {
 	// Acted is set for one that the sample would use, such as a link in a mail or
 	// the target of a download, and not for one that is only among its strings.
 	Acted bool `json:"acted,omitempty"`
-	Sighting
+	Observation
 }
 
 // Gap is a part of a sample that could not be looked into.

@@ -23,7 +23,7 @@ type Fault struct {
 	// Affected names the other services that it harms, in order of name.
 	Affected []string `json:"affected,omitempty"`
 	// Sightings holds at least one line that shows it, the most telling first.
-	Sightings []Sighting `json:"sightings"`
+	Sightings []Citation `json:"citations"`
 	Remedy    Remedy     `json:"remedy"`
 }
 
@@ -80,8 +80,8 @@ const (
 	Unavailable Kind = "workload_unavailable"
 )
 
-// A Sighting is a line of evidence. Secrets in Quote are masked.
-type Sighting struct {
+// A Citation is a line of evidence. Secrets in Quote are masked.
+type Citation struct {
 	// File is the name under which the text was read, or the command that gave it.
 	File  string `json:"file"`
 	Line  int    `json:"line"`
@@ -111,7 +111,7 @@ type Rollout struct {
 	// What says what differs from the revision before: "image cart:1.4 became
 	// cart:1.5".
 	What     string   `json:"what"`
-	Sighting Sighting `json:"sighting"`
+	Citation Citation `json:"citation"`
 	// Remedy rolls it back.
 	Remedy Remedy `json:"remedy"`
 }

@@ -20,7 +20,7 @@ type Variable struct {
 	Digest string
 	// Host and Port are those of an address. Port may be empty.
 	Host, Port string
-	Seen       fault.Sighting
+	Seen       fault.Citation
 }
 
 var (
@@ -33,7 +33,7 @@ var (
 )
 
 // newVariable keeps what is safe of a value. The quote of seen is replaced.
-func newVariable(name, value string, seen fault.Sighting) Variable {
+func newVariable(name, value string, seen fault.Citation) Variable {
 	v := Variable{Name: name, Digest: digest(value), Seen: seen}
 	v.Seen.Quote = name
 	named := addressName().MatchString(name)

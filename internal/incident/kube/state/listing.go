@@ -98,7 +98,7 @@ func (l *listing) take(line string, number int) bool {
 	if startsPart(line) {
 		return false
 	}
-	seen := fault.Sighting{File: l.name, Line: number, Quote: line}
+	seen := fault.Citation{File: l.name, Line: number, Quote: line}
 	if m := eventRow().FindStringSubmatch(line); m != nil {
 		e := newEvent(m[5], m[6], line[len(m[0]):], m[2:5])
 		e.About, e.Namespace, e.Seen = parseRef(m[7]), cmp.Or(m[1], l.namespace), seen
@@ -136,7 +136,7 @@ func splitRow(line string) []string {
 	return cells
 }
 
-func (l *listing) row(cell func(column string) string, seen fault.Sighting) {
+func (l *listing) row(cell func(column string) string, seen fault.Citation) {
 	name := cell("NAME")
 	meta := Meta{
 		Ref: Ref{l.kind, name[strings.IndexByte(name, '/')+1:]}, Namespace: cmp.Or(cell("NAMESPACE"), l.namespace),

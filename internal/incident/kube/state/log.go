@@ -29,10 +29,10 @@ type Log struct {
 	// Writer is the name of a service or of a pod.
 	Writer, Namespace string
 	// Fatal is the gravest of the last lines, or failing that the very last.
-	Fatal   fault.Sighting
+	Fatal   fault.Citation
 	Gravity Gravity
 	// Unreachable holds the last lines that tell of a failed connection.
-	Unreachable []fault.Sighting
+	Unreachable []fault.Citation
 }
 
 // Gravity says how likely a line is to be the reason for an exit.
@@ -67,7 +67,7 @@ func readLog(name string, r io.Reader, number int) (*Log, error) {
 			_, more, err = lines.ReadLine()
 		}
 		if number++; line != "" {
-			log.note(fault.Sighting{File: name, Line: number, Quote: line})
+			log.note(fault.Citation{File: name, Line: number, Quote: line})
 		}
 		if errors.Is(err, io.EOF) {
 			break
@@ -83,7 +83,7 @@ func readLog(name string, r io.Reader, number int) (*Log, error) {
 	return log, nil
 }
 
-func (l *Log) note(seen fault.Sighting) {
+func (l *Log) note(seen fault.Citation) {
 	lower := strings.ToLower(seen.Quote)
 	has := func(word string) bool { return strings.Contains(lower, word) }
 	gravity := Ordinary

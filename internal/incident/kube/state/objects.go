@@ -22,7 +22,7 @@ type Spec struct {
 	Containers     []*Container
 	ServiceAccount string
 	NodeSelector   Labels
-	SelectorSeen   fault.Sighting
+	SelectorSeen   fault.Citation
 	// Tolerated lists the keys of the tolerations; "" tolerates everything.
 	Tolerated []string
 	// NodeAffinity and AntiAffinity put the required rules in words. Only JSON
@@ -47,12 +47,12 @@ type Container struct {
 	Liveness, Readiness, Startup *Probe
 	// Command is a digest of the command and its arguments.
 	Command   string
-	ImageSeen fault.Sighting
+	ImageSeen fault.Citation
 
 	Now, Last    Run
 	Ready        bool
 	Restarts     int
-	RestartsSeen fault.Sighting
+	RestartsSeen fault.Citation
 }
 
 // A Run is one state of a container.
@@ -62,7 +62,7 @@ type Run struct {
 	Reason, Message   string
 	ExitCode          int
 	Started, Finished Moment
-	Seen              fault.Sighting
+	Seen              fault.Citation
 }
 
 // A Port is one that a container declares or a Service offers.
@@ -72,7 +72,7 @@ type Port struct {
 	Target string
 	// Endpoints is what the description of a Service lists for it.
 	Endpoints string
-	Seen      fault.Sighting
+	Seen      fault.Citation
 }
 
 // A Probe is a health check. Its times are in seconds.
@@ -81,14 +81,14 @@ type Probe struct {
 	Handler                          string
 	Port, Path, Scheme               string
 	Delay, Timeout, Period, Failures int
-	Seen                             fault.Sighting
+	Seen                             fault.Citation
 }
 
 // A Condition is an entry in an object's status.
 type Condition struct {
 	Type, Status, Reason, Message string
 	Since                         Moment
-	Seen                          fault.Sighting
+	Seen                          fault.Citation
 }
 
 // A Workload is a Deployment, ReplicaSet, StatefulSet or DaemonSet.
@@ -99,10 +99,10 @@ type Workload struct {
 	// Counted is false for a manifest, which has no status.
 	Counted                 bool
 	Desired, Current, Ready int
-	CountSeen               fault.Sighting
+	CountSeen               fault.Citation
 	Conditions              []Condition
 	Revision                int
-	RevisionSeen            fault.Sighting
+	RevisionSeen            fault.Citation
 	// Reused marks a ReplicaSet that a rollback brought back.
 	Reused bool
 	// Restarted is the stamp that kubectl rollout restart leaves.
@@ -114,7 +114,7 @@ type Service struct {
 	Meta
 	Type, ClusterIP string
 	Selector        Labels
-	SelectorSeen    fault.Sighting
+	SelectorSeen    fault.Citation
 	Ports           []Port
 }
 
@@ -123,7 +123,7 @@ type Node struct {
 	Meta
 	ControlPlane bool
 	Cordoned     bool
-	CordonSeen   fault.Sighting
+	CordonSeen   fault.Citation
 	Taints       []Taint
 	Conditions   []Condition
 	Allocatable  map[string]Amount
@@ -132,7 +132,7 @@ type Node struct {
 // A Taint keeps pods from a node.
 type Taint struct {
 	Key, Value, Effect string
-	Seen               fault.Sighting
+	Seen               fault.Citation
 }
 
 // Storage is what a claim asks for, or what a volume offers. The description
@@ -173,7 +173,7 @@ type Event struct {
 	Reason, Message string
 	Count           int
 	First, Last     Moment
-	Seen            fault.Sighting
+	Seen            fault.Citation
 }
 
 // A Unit is a systemd service on a node.
@@ -183,5 +183,5 @@ type Unit struct {
 	Status          string
 	Active, Enabled bool
 	Since           Moment
-	Seen            fault.Sighting
+	Seen            fault.Citation
 }

@@ -41,7 +41,7 @@ func Recognise(head []byte) bool {
 	return form != unknown
 }
 
-// Read reads one input. The name is used for sightings alone.
+// Read reads one input. The name is used for citations alone.
 func Read(name string, r io.Reader) (*State, error) {
 	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), MaxBytes+1))
 	if err != nil {

@@ -5,6 +5,9 @@
 // over, and of a container's arguments and environment only digests, addresses
 // and plain numbers are kept. All other text is as the cluster wrote it:
 // whoever shows it must mask it.
+//
+// The types are ours and not k8s.io/api's, which keep no line to cite and cannot
+// hold the partial objects that a table or a description gives.
 package state
 
 import (
@@ -58,7 +61,7 @@ type Meta struct {
 	Owner     Ref
 	Created   Moment
 	Detail    Detail
-	Seen      fault.Sighting
+	Seen      fault.Citation
 
 	// asOf is the Latest of the file that held the object.
 	asOf time.Time
@@ -118,9 +121,9 @@ func (s *State) Settled(fallback string) *State {
 	out.Quotas = settle(s.Quotas, home)
 	out.Nodes = settle(s.Nodes, "")
 	out.Volumes = settle(s.Volumes, "")
-	out.Events = slices.SortedStableFunc(slices.Values(s.Events), func(a, b *Event) int { return bySighting(a.Seen, b.Seen) })
-	out.Units = slices.SortedStableFunc(slices.Values(s.Units), func(a, b *Unit) int { return bySighting(a.Seen, b.Seen) })
-	out.Logs = slices.SortedStableFunc(slices.Values(s.Logs), func(a, b *Log) int { return bySighting(a.Fatal, b.Fatal) })
+	out.Events = slices.SortedStableFunc(slices.Values(s.Events), func(a, b *Event) int { return byCitation(a.Seen, b.Seen) })
+	out.Units = slices.SortedStableFunc(slices.Values(s.Units), func(a, b *Unit) int { return byCitation(a.Seen, b.Seen) })
+	out.Logs = slices.SortedStableFunc(slices.Values(s.Logs), func(a, b *Log) int { return byCitation(a.Fatal, b.Fatal) })
 	return &out
 }
 
@@ -162,12 +165,12 @@ func settle[T any, P object[T]](all []P, home string) []P {
 	}
 	slices.SortFunc(out, func(x, y P) int {
 		a, b := x.meta(), y.meta()
-		return cmp.Or(identity(a, b), cmp.Compare(b.Detail, a.Detail), b.asOf.Compare(a.asOf), bySighting(b.Seen, a.Seen))
+		return cmp.Or(identity(a, b), cmp.Compare(b.Detail, a.Detail), b.asOf.Compare(a.asOf), byCitation(b.Seen, a.Seen))
 	})
 	return slices.CompactFunc(out, func(a, b P) bool { return identity(a.meta(), b.meta()) == 0 })
 }
 
-func bySighting(a, b fault.Sighting) int {
+func byCitation(a, b fault.Citation) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }
 

@@ -115,7 +115,7 @@ func TestAddresses(t *testing.T) {
 		"A=store": " ", "A=:8080": " ", "A=12:30": " ", "IMAGE=redis:7": " ", "BASE_URL=/shop": " ", "CREDS=admin:1234": " ",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		if v := newVariable(name, value, fault.Sighting{}); v.Host+" "+v.Port != want {
+		if v := newVariable(name, value, fault.Citation{}); v.Host+" "+v.Port != want {
 			t.Errorf("%s: got %q and %q, want %q", setting, v.Host, v.Port, want)
 		}
 	}

@@ -80,9 +80,9 @@ type file struct {
 }
 
 // at cites n, or the first value inside it.
-func (f *file) at(n *node) fault.Sighting {
+func (f *file) at(n *node) fault.Citation {
 	if n == nil {
-		return fault.Sighting{}
+		return fault.Citation{}
 	}
 	for n.text == "" && len(n.kids) > 0 {
 		n = n.kids[0]
@@ -97,7 +97,7 @@ func (f *file) at(n *node) fault.Sighting {
 	default:
 		quote = strings.TrimPrefix(strconv.Quote(n.key)+": "+strconv.Quote(n.value), `"": `)
 	}
-	return fault.Sighting{File: f.name, Line: n.line, Quote: quote}
+	return fault.Citation{File: f.name, Line: n.line, Quote: quote}
 }
 
 func (f *file) amounts(n *node) map[string]Amount {

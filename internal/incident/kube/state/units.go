@@ -64,7 +64,7 @@ func (u *unitStatus) take(line string, number int) bool {
 	_, ago, _ := strings.Cut(since, ";") // the time itself has an ambiguous zone
 	unit.Status, unit.Since = status, parseAge(ago)
 	unit.Active = strings.HasPrefix(status, "active") || strings.HasPrefix(status, "reloading")
-	unit.Seen = fault.Sighting{File: u.name, Line: number, Quote: line}
+	unit.Seen = fault.Citation{File: u.name, Line: number, Quote: line}
 	return true
 }
 

@@ -48,7 +48,7 @@ func parseLabels(items ...string) Labels {
 // An Amount is a quantity such as 250m or 2Gi. Text is empty if there is none.
 type Amount struct {
 	Text string
-	Seen fault.Sighting
+	Seen fault.Citation
 }
 
 var multipliers = map[string]float64{

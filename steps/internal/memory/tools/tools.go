@@ -36,7 +36,7 @@ func Bind(store *sessions.Store) runtime.Binding {
 		if !whole {
 			call.Partial()
 		}
-		slices.SortStableFunc(seen, func(a, b index.Sighting) int { // the weightiest subject's come first
+		slices.SortStableFunc(seen, func(a, b index.Match) int { // the weightiest subject's come first
 			return slices.Index(q.Subjects, a.Values[0]) - slices.Index(q.Subjects, b.Values[0])
 		})
 		for _, s := range seen[:min(len(seen), maxSightings)] {
@@ -46,7 +46,7 @@ func Bind(store *sessions.Store) runtime.Binding {
 	})
 }
 
-func cite(call *runtime.Call, s index.Sighting) artifacts.Claim {
+func cite(call *runtime.Call, s index.Match) artifacts.Claim {
 	var named []string
 	for _, value := range s.Values {
 		named = append(named, text.Clip(value, 100))

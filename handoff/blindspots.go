@@ -12,14 +12,14 @@ type place struct{ tool, source string }
 
 func placeOf(e Evidence) place { return place{e.Tool, e.Source} }
 
-// sight is where an investigation did not look, going by its own coverage. A check
+// blindSpots are where an investigation did not look, going by its own coverage. A check
 // that failed or was skipped hides what its name covers:
 //
 //   - a tool, or a word of a tool's name ("metrics"): all that the tool sees;
 //   - a file or an item: all that lies in it;
 //   - a tool, a colon and which of its questions ("internetdb: unknown addresses"):
 //     the places from which the tool has no evidence this time.
-type sight struct {
+type blindSpots struct {
 	unfinished bool
 	gaps, some map[string]bool
 	read       map[place]bool
@@ -27,10 +27,10 @@ type sight struct {
 	seen map[string]bool
 }
 
-// sight takes the other handoff for the questions that only its model or its
+// blindSpots takes the other handoff for the questions that only its model or its
 // operator thought of.
-func (h Handoff) sight(other Handoff) sight {
-	s := sight{unfinished: h.Status != sessions.Complete, gaps: map[string]bool{}, some: map[string]bool{}, read: map[place]bool{}, seen: map[string]bool{}}
+func (h Handoff) blindSpots(other Handoff) blindSpots {
+	s := blindSpots{unfinished: h.Status != sessions.Complete, gaps: map[string]bool{}, some: map[string]bool{}, read: map[place]bool{}, seen: map[string]bool{}}
 	for _, gap := range (artifacts.Report{Coverage: h.Coverage}).Checks(artifacts.Failed, artifacts.Skipped) {
 		if tool, _, partly := strings.Cut(gap.Name, ": "); partly {
 			s.some[tool] = true
@@ -57,7 +57,7 @@ func (h Handoff) sight(other Handoff) sight {
 }
 
 // misses reports whether something at those places may have gone unseen for want of looking.
-func (s sight) misses(places []place) bool {
+func (s blindSpots) misses(places []place) bool {
 	for _, p := range places {
 		if s.gaps[p.tool] || s.gaps[p.source] || s.some[p.tool] && !s.read[p] {
 			return true
