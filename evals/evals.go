@@ -1,7 +1,7 @@
 // Package evals replays recorded investigations and scores labelled ones.
 //
 // A fixture is a transcript: it passes if today's steps, given its recorded
-// results, do just what it recorded. A case is a folder with a case.json: it is
+// results, reach its verdict and findings. A case is a folder with a case.json: it is
 // investigated afresh and scored against its truth. [Run] does both, and
 // [Record] turns a real session into a fixture.
 package evals
@@ -40,8 +40,12 @@ type Fixture struct {
 	Name   string   `json:"name"`
 	Kind   string   `json:"kind,omitempty"`
 	Branch []string `json:"branch,omitempty"`
-	// Error is the first difference, or why it could not be replayed.
+	// Error is the first changed conclusion, or why it could not be replayed.
 	Error string `json:"error,omitempty"`
+	// Wording lists the differences that change no conclusion. They fail nothing.
+	Wording []*runtime.Difference `json:"wording,omitempty"`
+	// Build says how this build differs from the one that recorded the fixture.
+	Build string `json:"build,omitempty"`
 }
 
 // Broken counts the fixtures that differ and the cases that could not be run.
@@ -136,10 +140,11 @@ func replay(ctx context.Context, rt *runtime.Runtime, name string, fsys fs.FS, f
 		return Fixture{Name: name, Error: err.Error()}
 	}
 	defer f.Close()
-	state, err := rt.Replay(ctx, f)
+	compared, err := rt.Compare(ctx, f)
 	if err != nil {
-		return Fixture{Name: name, Error: err.Error()}
+		return Fixture{Name: name, Error: err.Error(), Build: compared.Build}
 	}
+	state := compared.State
 	briefings.add(state.Report())
-	return Fixture{Name: name, Kind: state.Start.Kind, Branch: state.Branch()}
+	return Fixture{Name: name, Kind: state.Start.Kind, Branch: state.Branch(), Wording: compared.Wording, Build: compared.Build}
 }

@@ -2,6 +2,7 @@ package evals_test
 
 import (
 	"bytes"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
@@ -73,6 +74,9 @@ func TestFixturesMatchTheDemos(t *testing.T) {
 			var change *jsondiff.Difference
 			if err == nil {
 				change, err = jsondiff.First(report(recorded), report(fresh))
+			}
+			if err == nil && recorded.Start.Build != fresh.Start.Build {
+				err = errors.New("another build recorded it")
 			}
 			switch {
 			case err == nil && change == nil:

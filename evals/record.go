@@ -49,7 +49,7 @@ func Record(ctx context.Context, rt *runtime.Runtime, id string) ([]byte, error)
 	if state.Status != sessions.Complete {
 		return nil, fmt.Errorf("session %s is %s, and only a complete one makes a fixture", id, state.Status)
 	}
-	if _, err := rt.Replay(ctx, bytes.NewReader(fixture.Bytes())); err != nil {
+	if _, err := rt.Compare(ctx, bytes.NewReader(fixture.Bytes())); err != nil {
 		return nil, fmt.Errorf("with its secrets removed, session %s does not replay: %w", id, err)
 	}
 	return fixture.Bytes(), nil

@@ -42,6 +42,10 @@ type Handoff struct {
 	Parent    string    `json:"parent,omitempty"`
 	// Authority is the statement under which the sources were asked, word for word.
 	Authority string `json:"operator_authority,omitempty"`
+	// Build is the program whose steps gave the verdict.
+	Build transcripts.Build `json:"build,omitzero"`
+	// Upgrades lists the times that a new build ran the steps again.
+	Upgrades []sessions.Upgrade `json:"upgrades,omitempty"`
 	// Stopped is set unless the session is complete.
 	Stopped *Stopped `json:"stopped,omitempty"`
 
@@ -81,7 +85,7 @@ type Handoff struct {
 type Stopped struct {
 	Step    string               `json:"step,omitempty"`
 	Failure *transcripts.Failure `json:"failure,omitempty"`
-	// Next is the command that goes on.
+	// Next is the command that goes on or, if none can, what to do instead.
 	Next string `json:"next"`
 }
 
@@ -102,8 +106,7 @@ type Approval struct {
 // Evidence is evidence under its number in this handoff.
 type Evidence struct {
 	artifacts.Evidence
-	// Fingerprint is the same in every handoff. Its first 12 digits follow "ev-"
-	// in the transcript's id.
+	// Fingerprint is the same in every handoff that has this value from this source.
 	Fingerprint string `json:"fingerprint"`
 }
 
@@ -114,6 +117,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 	shared := Handoff{
 		SchemaVersion: SchemaVersion, Session: state.ID, Kind: state.Start.Kind, Status: state.Status, Head: state.Head,
 		Title: state.Start.Title, Started: state.Started, Generated: state.Updated, Parent: state.Start.Parent,
+		Build: state.Start.Build, Upgrades: state.Upgrades,
 		Branch: state.Branch(), Stopped: stopped(state), Approval: approval(state), Notes: state.Notes, Sent: state.Sent,
 		Verdict: *cmp.Or(report.Verdict, &artifacts.Verdict{Label: Pending, Abstained: true, Summary: "No verdict has been reached."}),
 		Facts:   report.Facts, Recommendation: report.Recommendation, Action: report.Action,
@@ -137,6 +141,10 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 	}
 	if err != nil {
 		return Handoff{}, fmt.Errorf("build the handoff: %w", err)
+	}
+	for _, upgrade := range h.Upgrades {
+		h.Assumptions = append(h.Assumptions, fmt.Sprintf(
+			"The session was upgraded when it was resumed, because %s. Its steps were run again; results that still fit were kept, and the rest were read again.", upgrade.Reason))
 	}
 	slices.SortStableFunc(h.Timeline, func(a, b artifacts.Moment) int { return a.Time.Compare(b.Time) })
 	slices.SortFunc(h.Sent, func(a, b sessions.Disclosure) int {
@@ -172,9 +180,12 @@ func stopped(state *sessions.SessionArtifactContext) *Stopped {
 	if state.Status == sessions.Complete {
 		return nil
 	}
-	s := &Stopped{Step: state.Step, Failure: state.Failure, Next: "casebook resume " + state.ID}
+	s := &Stopped{Step: state.Step, Failure: cmp.Or(state.UnknownSetting(), state.Failure), Next: "casebook resume " + state.ID}
 	if state.Failure != nil && state.Failure.Code == transcripts.CodeOutcomeUnknown {
 		s.Next += " --outcome done|retry"
+	}
+	if state.Failure != nil && state.Failure.Code == transcripts.CodeIncompatible {
+		s.Next = "a new investigation of the same input"
 	}
 	return s
 }

@@ -20,6 +20,8 @@ type question struct {
 	transcripts.Call
 	args json.RawMessage
 	poll int
+	// identity is that of an action, if its tool gives one.
+	identity string
 	// refusal is set for a call that a model asked for and may not make.
 	refusal *ruling
 }

@@ -22,18 +22,16 @@ const (
 // answer gives a call's recorded end, making the call first if it has none.
 func (r *run) answer(ctx context.Context, q question) (sessions.CallState, error) {
 	var err error
-	switch recorded := r.state.Call(q.Key); {
-	case recorded.Ended():
-	case recorded.Request != nil && recorded.Request.Action:
-		err = r.settle(ctx, q, "the run was interrupted")
+	switch recorded, tool := r.state.Call(q.Key), r.tools[q.Tool]; {
+	case recorded.Ended() && !recorded.Carried:
+	case tool.Action && q.refusal == nil:
+		err = r.act(ctx, q)
 	case recorded.Request != nil:
 		if err = r.failCall(q, transcripts.CodeInterrupted, "the run ended before "+q.Tool+" answered"); err == nil {
 			err = r.call(ctx, q, "")
 		}
-	case r.state.Effect(q.Key).Ended():
-		err = r.reuse(q, r.state.Effect(q.Key), "it has taken effect already")
-	case r.earlier[q.Key].Ended():
-		err = r.reuse(q, r.earlier[q.Key], "it was answered before the retry")
+	case len(r.earlier) > 0 && q.poll == 0 && tool.accepts(r.earlier[askedFor(q.Tool, q.args)].Result):
+		err = r.reuse(q, *r.earlier[askedFor(q.Tool, q.args)].Result, "it was answered before the steps were started again")
 	default:
 		err = r.call(ctx, q, "")
 	}
@@ -43,7 +41,6 @@ func (r *run) answer(ctx context.Context, q question) (sessions.CallState, error
 // call decides, requests, works and records. finds is the key of the action
 // whose result it looks for, if it does.
 func (r *run) call(ctx context.Context, q question, finds string) error {
-	tool := r.tools[q.Tool].asked(q)
 	ruling := r.permit(ctx, q)
 	if err := r.append(ruling.PermissionDecision); err != nil {
 		return err
@@ -54,6 +51,7 @@ func (r *run) call(ctx context.Context, q question, finds string) error {
 	case transcripts.Deny:
 		return r.failCall(q, ruling.code, ruling.Reason)
 	}
+	tool := r.tools[q.Tool].asked(q)
 	request := transcripts.ToolRequest{Call: q.Call, Action: tool.Action, Finds: finds, To: r.mask(tool.Endpoint), Sent: ruling.sends}
 	if err := r.append(request); err != nil {
 		return err
@@ -66,8 +64,12 @@ func (r *run) call(ctx context.Context, q question, finds string) error {
 
 	began := r.now()
 	call := &Call{Session: r.state.ID, Retry: r.state.Retries > 0, key: q.Key, tool: q.Tool, step: r.state.Step, secrets: r.Secrets}
-	value, err := tool.perform(ctx, call, q)
+	value, running, err := tool.perform(ctx, call, q)
 	took := r.now().Sub(began)
+	if running != nil && tool.Action {
+		r.outlast(tool, call, q, running)
+		err = fmt.Errorf("%w, and is still running; it cannot be retried until it ends", err)
+	}
 	switch stop, stops := errors.AsType[unfinished](err); {
 	case stops:
 		return stop.error
@@ -90,47 +92,50 @@ var (
 	errPanic   = errors.New("panicked")
 )
 
-// perform runs a tool's work, which can neither crash nor hang the run.
-func (b Binding) perform(ctx context.Context, call *Call, q question) (any, error) {
+// returned is how a tool's work ended.
+type returned struct {
+	value any
+	err   error
+}
+
+// perform runs a tool's work, which can neither crash nor hang the run. If the work
+// is given up on while it still runs, its end will come on running.
+func (b Binding) perform(ctx context.Context, call *Call, q question) (_ any, running <-chan returned, _ error) {
 	if b.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, b.timeout)
 		defer cancel()
 	}
-	type outcome struct {
-		value any
-		err   error
-	}
-	done := make(chan outcome, 1)
+	done := make(chan returned, 1)
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- outcome{err: fmt.Errorf("%s %w: %v", b.Name, errPanic, cause)}
+				done <- returned{err: fmt.Errorf("%s %w: %v", b.Name, errPanic, cause)}
 			}
 		}()
 		value, err := b.work(ctx, call, q.args)
-		done <- outcome{value, err}
+		done <- returned{value, err}
 	}()
-	var end outcome
+	var end returned
 	select {
 	case end = <-done:
 	case <-ctx.Done():
 		select {
 		case end = <-done:
 		case <-time.After(windDown):
-			end.err = ctx.Err()
+			end.err, running = ctx.Err(), done
 		}
 	}
 	if end.err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		end.err = fmt.Errorf("%s %w (%s)", b.Name, errTimeout, b.timeout)
 	}
-	return end.value, end.err
+	return end.value, running, end.err
 }
 
 func (r *run) recordResult(tool Binding, call *Call, q question, value any, took time.Duration) error {
 	call.mu.Lock()
 	defer call.mu.Unlock()
-	result := transcripts.ToolResult{Call: q.Call, Partial: call.partial, Millis: took.Milliseconds()}
+	result := transcripts.ToolResult{Call: q.Call, Stamp: tool.stamp(), Partial: call.partial, Millis: took.Milliseconds()}
 	for _, id := range slices.Sorted(maps.Keys(call.evidence)) {
 		result.Evidence = append(result.Evidence, call.evidence[id])
 	}
@@ -174,26 +179,12 @@ func (r *run) failCall(q question, code, message string) error {
 	return r.append(transcripts.ToolFailed{Call: q.Call, Failure: r.failure(code, message)})
 }
 
-// settle deals with an action that was made and has no result. The read that it
-// names may find one; otherwise the session blocks until a person decides.
-func (r *run) settle(ctx context.Context, q question, why string) error {
-	if finder, ok := r.tools[r.tools[q.Tool].foundBy]; ok && !finder.Action {
-		search := question{args: q.args, Call: transcripts.Call{Key: q.Key + searchSuffix, Tool: finder.Name}}
-		if r.state.Call(search.Key).Result == nil {
-			if err := r.call(ctx, search, q.Key); err != nil {
-				return err
-			}
-		}
-		if found := r.state.Call(search.Key).Result; found != nil {
-			return r.append(transcripts.ToolResult{Call: q.Call, Result: found.Result, Evidence: found.Evidence})
-		}
-	}
-	unknown := r.failure(transcripts.CodeOutcomeUnknown, fmt.Sprintf("nobody knows whether %s %s took effect: %s", q.Tool, q.args, why))
-	if err := r.append(transcripts.ToolFailed{Call: q.Call, Failure: unknown}); err != nil {
+// reuse copies an earlier result into the step under way, so that the step's own
+// events are all that a resume or a replay of it needs.
+func (r *run) reuse(q question, result transcripts.ToolResult, why string) error {
+	if err := r.append(rule(transcripts.Allow, "recorded", why).on(q).PermissionDecision); err != nil {
 		return err
 	}
-	return &unknown
+	result.Call, result.Reused, result.Millis = q.Call, true, 0
+	return r.append(result)
 }
-
-// searchSuffix turns an action's key into that of the read that looks for it.
-const searchSuffix = "/search"

@@ -66,7 +66,7 @@ func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, e
 	id := sessions.KeyedID(r.state.ID+"/"+call.key, r.state.Started)
 	state, err := r.start(ctx, inv, id, transcripts.SessionStarted{
 		Kind: inv.Kind, Title: req.Title, Steps: inv.stepNames(), Input: req.Input,
-		Settings: r.state.Start.Settings, Skills: r.state.Start.Skills, Parent: r.state.ID,
+		Settings: r.state.Start.Settings, Skills: r.state.Start.Skills, Parent: r.state.ID, Build: r.build(inv),
 	})
 	if errors.Is(err, sessions.ErrExists) {
 		if err = r.Store.SetForeign(id, false); err == nil { // an item is trusted with its batch

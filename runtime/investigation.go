@@ -11,6 +11,11 @@ import (
 // Investigation is one kind of case, ready to run.
 type Investigation struct {
 	Kind string
+	// Revision counts from 1, which 0 stands for too. Raise it when the steps, a
+	// schema or the reasoning change. A session from an earlier revision then runs
+	// its steps again when it is resumed, and one from a later revision is refused.
+	// The Input may gain optional fields, and must otherwise stay as it is.
+	Revision int
 	// Input is a zero value of the type that [Input] gives to its steps.
 	Input any
 	// Steps run in order. No two may share a name or a type of artifact.

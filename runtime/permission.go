@@ -27,7 +27,7 @@ func rule(decision transcripts.Permission, name, reason string) ruling {
 }
 
 func (r ruling) on(q question) ruling {
-	r.Call, r.Args, r.Poll = q.Call, q.args, q.poll
+	r.Call, r.Args, r.Poll, r.Identity = q.Call, q.args, q.poll, q.identity
 	return r
 }
 

@@ -65,7 +65,20 @@ func TestAudit(t *testing.T) {
 	wantText(t, audit(strings.Replace(whole, "a is up", "a is UP", 1), ""), "damaged at line 5")
 
 	b.toy().Steps[0] = runtime.NewStep("look", func(*runtime.Scope) (host, error) { return host{}, nil })
-	wantText(t, audit(whole, ""), "line 8: its checkpoint_written breaks a schema")
+	must(t, audit(whole, "")) // to be of another revision is no damage
+}
+
+func TestAuditChecksTheArtifactsOfItsOwnRevision(t *testing.T) {
+	b := newBed(t, look(ping))
+	_, err := b.Create(runtime.Request{Kind: "toy", ID: b.id, Input: input{}})
+	must(t, err)
+	session, err := b.Store.Open(b.id, b.Hooks)
+	must(t, err)
+	must(t, errors.Join(session.Append("look", transcripts.VerifierRequest{Artifact: []byte(`{"other":1}`)}),
+		session.Append("look", transcripts.VerifierResult{Status: transcripts.Pass, Verifiers: []transcripts.Verified{}}),
+		session.Append("look", transcripts.CheckpointWritten{}), session.Close()))
+	_, err = b.Audit(b.id, "")
+	wantText(t, err, "line 4: its checkpoint_written breaks a schema")
 }
 
 func TestAuditChecksEachEventsSchema(t *testing.T) {

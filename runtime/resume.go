@@ -2,9 +2,7 @@ package runtime
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/casebook/casebook/sessions"
@@ -23,8 +21,8 @@ const (
 
 // Resumption says how to go on with a session. The zero value just goes on.
 type Resumption struct {
-	// RetryFailed goes through the steps again once they have all run. Only the
-	// calls that failed, and polls, are made again.
+	// RetryFailed starts the steps again. Only the calls that failed, and polls, are
+	// made again.
 	RetryFailed bool
 	// Outcome settles the action that blocks the session, and By says who did.
 	Outcome Outcome
@@ -40,59 +38,87 @@ func (how Resumption) once() bool { return how.RetryFailed || how.Outcome != "" 
 // Resume takes up a session from its transcript alone, and runs it as far as it
 // goes. A session with nothing left to do is not changed. See [Runtime.Start]
 // for the results.
-func (rt *Runtime) Resume(ctx context.Context, id string, how Resumption) (_ *sessions.SessionArtifactContext, err error) {
+//
+// If another revision of the investigation ran it, its steps are run again: each
+// result that still fits is kept, the rest are read again, and no action is
+// repeated. The error is a *RefusedError if this build must not run it at all.
+func (rt *Runtime) Resume(ctx context.Context, id string, how Resumption) (*sessions.SessionArtifactContext, error) {
+	return rt.takeUp(id, func(r *run) error {
+		if due, err := r.accept(how); err != nil || !due {
+			return err
+		}
+		return r.goOn(ctx)
+	})
+}
+
+// Accept is the first half of [Runtime.Resume]: it makes the request durable, and
+// runs nothing. If the session is then incomplete, any plain Resume carries it out.
+func (rt *Runtime) Accept(id string, how Resumption) (*sessions.SessionArtifactContext, error) {
+	return rt.takeUp(id, func(r *run) error {
+		_, err := r.accept(how)
+		return err
+	})
+}
+
+func (rt *Runtime) takeUp(id string, work func(*run) error) (state *sessions.SessionArtifactContext, err error) {
 	session, err := rt.Store.Open(id, rt.Hooks)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = closeAfter(err, session) }() // also for a caller that survives a panic
 	inv, err := rt.investigation(session.State.Start.Kind)
-	if err == nil {
-		err = rt.newRun(inv, session).resume(ctx, how)
+	if err != nil {
+		return session.State, closeAfter(err, session)
 	}
-	return session.State, err
+	r := rt.newRun(inv, session)
+	defer func() { state, err = r.close(err) }() // also for a caller that survives a panic
+	return nil, work(r)
 }
 
-func (r *run) resume(ctx context.Context, how Resumption) error {
+// accept records what was asked, and reports whether there is work to do.
+func (r *run) accept(how Resumption) (due bool, _ error) {
 	// Lost reads can be made again, but a lost event may have been an action.
 	acts := slices.ContainsFunc(r.investigation.Tools, func(tool Binding) bool { return tool.Action })
 	if lost := r.session.Lost(); lost > 0 && (acts || r.state.Status == sessions.Complete) {
-		return sessions.LostError(r.state, lost)
+		return false, sessions.LostError(r.state, lost)
 	}
 	how, err := r.outstanding(how)
 	if err != nil {
-		return err
+		return false, err
 	}
-	if r.Store.Foreign(r.state.ID) && (r.state.Status != sessions.Complete || how.RetryFailed) {
-		return fmt.Errorf("session %s: %w", r.state.ID, sessions.ErrForeign)
+	if r.state.Status == sessions.Complete && how.Outcome == "" && (!how.RetryFailed || len(r.state.Report().Checks(artifacts.Failed)) == 0) {
+		return false, r.session.Sync() // the run that finished the session may have died before its last
+	}
+	if r.Store.Foreign(r.state.ID) {
+		return false, fmt.Errorf("session %s: %w", r.state.ID, sessions.ErrForeign)
+	}
+	if err := r.refusal(); err != nil {
+		return false, err
+	}
+	resumed := transcripts.ResumeStarted{
+		RetryFailed: how.RetryFailed, Offline: r.Offline, NoThirdParty: r.NoThirdParty, Build: r.build(r.investigation),
+	}
+	if resumed.Upgrade, err = r.upgrade(); err != nil {
+		return false, err
 	}
 	if how.Outcome != "" {
 		if err := r.decideOutcome(how); err != nil {
-			return err
+			return false, err
 		}
 	}
-	// A retry forgets the unfinished step, so one that may have an action under
-	// way is finished first.
-	if r.state.Status != sessions.Complete && (r.state.Status != sessions.Failed || !how.RetryFailed) {
-		if err := r.goOn(ctx, transcripts.ResumeStarted{}); err != nil {
-			return err
-		}
-	}
-	if how.RetryFailed && (r.state.Status == sessions.Failed || len(r.state.Report().Checks(artifacts.Failed)) > 0) {
-		return r.goOn(ctx, transcripts.ResumeStarted{RetryFailed: true})
-	}
-	return r.session.Sync() // the run that finished the session may have died before its last
+	return true, r.session.Append("", resumed)
 }
 
-func (r *run) goOn(ctx context.Context, resumed transcripts.ResumeStarted) error {
-	resumed.Offline, resumed.NoThirdParty = r.Offline, r.NoThirdParty
-	if err := r.session.Append("", resumed); err != nil {
-		return err
-	}
-	if r.state.Retries > 0 {
+func (r *run) goOn(ctx context.Context) error {
+	if r.state.Retries > 0 || len(r.state.Upgrades) > 0 {
 		if err := r.recall(); err != nil {
 			return err
 		}
+	}
+	if err := r.settleOpen(ctx); err != nil {
+		return err
+	}
+	if err := r.readableInput(); err != nil && r.state.Step != "" {
+		return r.fail(transcripts.CodeIncompatible, err.Error())
 	}
 	return r.steps(ctx)
 }
@@ -128,61 +154,4 @@ func (r *run) decideOutcome(how Resumption) error {
 		return err
 	}
 	return r.append(transcripts.OutcomeDecided{Call: call, Done: how.Outcome == Done, By: how.By})
-}
-
-// unsettled returns the action that an outcome would settle.
-func unsettled(state *sessions.SessionArtifactContext, outcome Outcome) (transcripts.Call, error) {
-	if outcome != Done && outcome != Retry {
-		return transcripts.Call{}, fmt.Errorf("the outcome %q is neither %s nor %s", outcome, Done, Retry)
-	}
-	open := slices.DeleteFunc(state.Calls(), func(call sessions.CallState) bool { return call.Request == nil || !call.Request.Action })
-	if len(open) > 1 {
-		open = slices.DeleteFunc(open, func(call sessions.CallState) bool { return call.Asked.Key != state.Awaited })
-	}
-	if len(open) != 1 {
-		return transcripts.Call{}, errors.New("no action is waiting to be told its outcome")
-	}
-	return open[0].Asked.Call, nil
-}
-
-// recall gathers the calls from before the latest retry that are not to be made
-// again. The state holds only the unfinished step's, so this reads the
-// transcript once more; nothing but a retry does.
-func (r *run) recall() error {
-	kept := map[string]sessions.CallState{}
-	_, err := r.Store.Scan(r.state.ID, func(before *sessions.SessionArtifactContext, _ transcripts.Event, data transcripts.Data) error {
-		resumed, _ := data.(transcripts.ResumeStarted)
-		if _, commits := data.(transcripts.CheckpointWritten); !commits && !resumed.RetryFailed {
-			return nil
-		}
-		for _, call := range before.Calls() {
-			if stands(call) {
-				kept[call.Asked.Key] = call
-			}
-		}
-		if resumed.RetryFailed {
-			r.earlier = maps.Clone(kept)
-		}
-		return nil
-	})
-	return err
-}
-
-// stands reports whether a retry keeps a read's answer.
-func stands(call sessions.CallState) bool {
-	return call.Result != nil && !call.Result.Partial && call.Asked.Poll == 0
-}
-
-// reuse copies an earlier end into the step under way, so that the step's own
-// events are all that a resume or a replay of it needs.
-func (r *run) reuse(q question, earlier sessions.CallState, why string) error {
-	if err := r.append(rule(transcripts.Allow, "recorded", why).on(q).PermissionDecision); err != nil {
-		return err
-	}
-	if earlier.Failure != nil {
-		return r.append(transcripts.ToolFailed{Call: q.Call, Failure: *earlier.Failure})
-	}
-	result := *earlier.Result
-	result.Reused, result.Millis = true, 0
-	return r.append(result)
 }

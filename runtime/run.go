@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/casebook/casebook/sessions"
@@ -18,8 +19,17 @@ type run struct {
 	session       *sessions.Session
 	state         *sessions.SessionArtifactContext
 	tools         map[string]Binding
-	// earlier holds, in a retry, the calls that are not to be made again.
+	// earlier holds, after a retry or an upgrade, the reads that need not be made
+	// again, by askedFor.
 	earlier map[string]sessions.CallState
+	// beforeUpgrade holds the keys of the actions that an earlier build requested.
+	beforeUpgrade map[string]bool
+	// acting holds a *sync.Mutex for each action's identity.
+	acting sync.Map
+
+	mu sync.Mutex
+	// overdue waits for each action that outlived its timeout, and records its end.
+	overdue []func()
 }
 
 func (rt *Runtime) newRun(inv Investigation, session *sessions.Session) *run {
@@ -76,7 +86,9 @@ func (r *run) step(ctx context.Context) error {
 		return err
 	}
 	offer, failure := attempt.think()
-	if attempt.stopped != nil {
+	if stop, ok := errors.AsType[incompatibility](attempt.stopped); ok {
+		return r.fail(transcripts.CodeIncompatible, stop.Error())
+	} else if attempt.stopped != nil {
 		return attempt.stopped
 	}
 	if failure != nil {

@@ -26,6 +26,8 @@ const DefaultApprovalTTL = 24 * time.Hour
 type Runtime struct {
 	Store          *sessions.Store
 	Investigations []Investigation
+	// Release names this program's version in the sessions that it runs.
+	Release string
 	// Skills bound the sessions that start from now on. A session that resumes
 	// keeps the skills that it began with.
 	Skills []skills.Skill
@@ -99,8 +101,8 @@ func (rt *Runtime) start(ctx context.Context, inv Investigation, id string, star
 		}
 		return rt.dispatch(ctx, id, Resumption{}, start.Parent == "" && rt.Hooks.Observe != nil)
 	}
-	err = rt.newRun(inv, session).steps(ctx)
-	return session.State, closeAfter(err, session)
+	r := rt.newRun(inv, session)
+	return r.close(r.steps(ctx))
 }
 
 // closeAfter closes a session. A fault of the disk outranks why the run ended.
@@ -119,6 +121,7 @@ func (rt *Runtime) prepare(req Request) (Investigation, transcripts.SessionStart
 	}
 	start := transcripts.SessionStarted{
 		Kind: inv.Kind, Title: text.Clip(rt.mask(req.Title), 200), Steps: inv.stepNames(), Settings: req.Settings, Parent: req.Parent,
+		Build: rt.build(inv),
 	}
 	start.Settings.ApprovalTTL = cmp.Or(req.Settings.ApprovalTTL, DefaultApprovalTTL)
 	if _, err := netscope.ParseOwn(req.Settings.Own); err != nil {
@@ -160,7 +163,7 @@ func (rt *Runtime) skillsFor(kinds []string) ([]transcripts.Skill, error) {
 				skill.Name, skill.Source, inv.Kind, strings.Join(unknown, ", "))
 		}
 		records = append(records, transcripts.Skill{
-			Name: skill.Name, Investigation: skill.Investigation, Digest: skill.Digest,
+			Name: skill.Name, Investigation: skill.Investigation, Digest: skill.Digest, BuiltIn: skill.Source == "built-in",
 			Tools: skill.Tools, Verifiers: skill.Verifiers, Guidance: skill.Guidance,
 		})
 	}

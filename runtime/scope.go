@@ -171,8 +171,8 @@ func (s *Scope) ask(tool string, q question) (*transcripts.ToolResult, error) {
 // decode gives a step recorded values and nothing else, so that it sees the
 // same when it runs, resumes and replays.
 func (s *Scope) decode(what string, raw json.RawMessage, into any) error {
-	if err := json.Unmarshal(raw, into); err != nil {
-		return s.attempt.do(func() error { return fmt.Errorf("read %s: %w", what, err) })
+	if err := transcripts.Unmarshal(raw, into); err != nil {
+		return s.attempt.do(func() error { return incompatible("this build cannot read %s (%v)", what, err) })
 	}
 	return nil
 }

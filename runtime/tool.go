@@ -47,6 +47,9 @@ type Tool[A, R any] struct {
 	Timeout time.Duration
 	// Paid has the result synced at once, so that no crash pays for it twice.
 	Paid bool
+	// Revision is raised when a result's meaning changes and its schema does not,
+	// so that a resumed session asks again. It counts from 1, which 0 stands for too.
+	Revision int
 
 	// Action marks an outside effect. The call needs approval and is never
 	// repeated on a guess: its work must return a *transcripts.Failure only when
@@ -56,6 +59,11 @@ type Tool[A, R any] struct {
 	// FoundBy names a read, with the same A and R, that can find the result of
 	// this action after it was lost. It should fail if it finds nothing.
 	FoundBy string
+	// Identity names an action's effect, such as the sample that is submitted. Two
+	// calls with one identity are one action, so it must give the same text in every
+	// revision. If it is nil the arguments are the identity, and a session that has
+	// acted cannot act again after an upgrade that changes them.
+	Identity func(A) string
 }
 
 // Call asks the tool and returns its recorded answer. The error is a
@@ -97,7 +105,12 @@ type Binding struct {
 	// Missing says why the tool cannot run, such as a key that is not set. Set
 	// it after Bind.
 	Missing string `json:"missing,omitempty"`
+	// Rules, unless nil, returns a digest of the rules that are built into the tool.
+	// A session never mixes the results of two sets. Set it after Bind.
+	Rules func() string `json:"-"`
 
+	revision     int
+	identity     func(json.RawMessage) string
 	timeout      time.Duration
 	paid         bool
 	foundBy      string
@@ -116,7 +129,7 @@ func (t Tool[A, R]) Bind(work func(ctx context.Context, call *Call, args A) (R, 
 		Name: t.Name, Description: t.Description, Reach: t.Reach, Action: t.Action,
 		timeout: t.Timeout, paid: t.Paid, foundBy: t.FoundBy,
 		args: verifiers.SchemaOf(reflect.TypeFor[A]()), result: verifiers.SchemaOf(reflect.TypeFor[R]()),
-		sends: t.sent, to: t.addressed, optIn: t.needsOptIn,
+		sends: t.sent, to: withArgs(t.To), identity: withArgs(t.Identity), revision: max(t.Revision, 1), optIn: t.needsOptIn,
 		work: func(ctx context.Context, call *Call, raw json.RawMessage) (any, error) {
 			var args A
 			if err := json.Unmarshal(raw, &args); err != nil {
@@ -127,12 +140,15 @@ func (t Tool[A, R]) Bind(work func(ctx context.Context, call *Call, args A) (R, 
 	}
 }
 
-func (t Tool[A, R]) addressed(raw json.RawMessage) string {
-	var args A
-	if t.To == nil || json.Unmarshal(raw, &args) != nil {
-		return ""
+// withArgs lets f take encoded arguments. It gives "" if they cannot be read.
+func withArgs[A any](f func(A) string) func(json.RawMessage) string {
+	return func(raw json.RawMessage) string {
+		var args A
+		if f == nil || json.Unmarshal(raw, &args) != nil {
+			return ""
+		}
+		return f(args)
 	}
-	return t.To(args)
 }
 
 func (t Tool[A, R]) needsOptIn(raw json.RawMessage) bool {
@@ -142,9 +158,7 @@ func (t Tool[A, R]) needsOptIn(raw json.RawMessage) bool {
 
 // asked returns the binding as it stands for one question.
 func (b Binding) asked(q question) Binding {
-	if b.to != nil {
-		b.Endpoint = cmp.Or(b.to(q.args), b.Endpoint)
-	}
+	b.Endpoint = cmp.Or(b.to(q.args), b.Endpoint)
 	return b
 }
 
@@ -193,7 +207,7 @@ func (c *Call) Cite(e artifacts.Evidence) artifacts.EvidenceID {
 	e.Tool, e.Step = c.tool, c.step
 	e.Value = text.Clip(secrets.MaskKnown(e.Value, c.secrets...), maxEvidence)
 	e.Source = secrets.MaskKnown(e.Source, c.secrets...)
-	e.ID = artifacts.EvidenceID("ev-" + e.Fingerprint()[:12])
+	e.ID = e.ContentID()
 
 	c.mu.Lock()
 	defer c.mu.Unlock()

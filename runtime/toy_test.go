@@ -100,7 +100,7 @@ type bed struct {
 func newBed(t testing.TB, steps ...runtime.Step) *bed {
 	b := &bed{t: t, clock: time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC), worked: map[string]int{}}
 	b.id = sessions.NewID(b.clock)
-	b.Store = sessions.NewStore(t.TempDir()).WithDisk(&b.disk)
+	b.Store = disk.With(&b.disk, t.TempDir(), sessions.NewStore)
 	b.Investigations = []runtime.Investigation{{Kind: "toy", Input: input{}, Steps: steps}}
 	b.Hooks = sessions.Hooks{
 		Now: func() time.Time { return b.advance(0) },

@@ -60,3 +60,11 @@ func (c *SessionArtifactContext) resolve(event transcripts.Event, resolved trans
 	c.decisions[resolved.Digest] = Decision{ApprovalResolved: resolved, Time: event.Time}
 	return nil
 }
+
+// Decided reports whether the session is blocked on a call that a person has since
+// denied, or approved with an approval that still stands. A resume will unblock it.
+func (c *SessionArtifactContext) Decided(now time.Time) bool {
+	approval, _ := c.Approval()
+	d := approval.Decision
+	return c.Status == Blocked && c.Failure.Code == transcripts.CodeAwaitsApproval && d != nil && (!d.Approved || now.Before(d.Expires))
+}

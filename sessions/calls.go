@@ -19,6 +19,8 @@ type CallState struct {
 	Request *transcripts.ToolRequest
 	// Unknown marks an action that was made and whose outcome nobody knows.
 	Unknown bool
+	// Carried marks an action that was open when its own step was started afresh.
+	Carried bool
 	// One of Result and Failure is set once the call has ended.
 	Result  *transcripts.ToolResult
 	Failure *transcripts.Failure
@@ -27,16 +29,28 @@ type CallState struct {
 // Ended reports whether the call has an answer that a step can be given.
 func (s CallState) Ended() bool { return s.Result != nil || s.Failure != nil }
 
-func (s CallState) tookEffect() bool {
+// Open reports an action that was requested and has no outcome yet.
+func (s CallState) Open() bool { return s.Request != nil && s.Request.Action }
+
+// TookEffect reports whether an action is known to have happened.
+func (s CallState) TookEffect() bool {
 	return s.Result != nil || s.Failure != nil && s.Failure.Code == transcripts.CodeResultLost
 }
 
-// Effect returns the end of an action that took effect in an earlier step, round
-// or try. It is zero for any other key.
-func (c *SessionArtifactContext) Effect(key string) CallState {
+// Actions returns each action that the session has requested, in any step, round,
+// retry or revision, in the order of their keys.
+func (c *SessionArtifactContext) Actions() []CallState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.effects[key]
+	return byKey(c.actions)
+}
+
+func byKey(calls map[string]CallState) []CallState {
+	var sorted []CallState
+	for _, key := range slices.Sorted(maps.Keys(calls)) {
+		sorted = append(sorted, calls[key])
+	}
+	return sorted
 }
 
 // Call returns the state of the call with that key, which is zero if the
@@ -51,11 +65,7 @@ func (c *SessionArtifactContext) Call(key string) CallState {
 func (c *SessionArtifactContext) Calls() []CallState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	var calls []CallState
-	for _, key := range slices.Sorted(maps.Keys(c.calls)) {
-		calls = append(calls, c.calls[key])
-	}
-	return calls
+	return byKey(c.calls)
 }
 
 // Wait returns the end of a wait that the unfinished step has begun.
@@ -93,7 +103,7 @@ func (c *SessionArtifactContext) applyToCall(event transcripts.Event, data trans
 			return fmt.Errorf("it calls %s without permission", data.Tool)
 		}
 		if data.Action {
-			c.effects[data.Key] = CallState{}
+			c.actions[data.Key] = CallState{}
 		}
 		c.disclose(data)
 		return c.update(data.Call, func(s *CallState) { s.Request = &data })
@@ -120,8 +130,16 @@ func (c *SessionArtifactContext) update(call transcripts.Call, change func(*Call
 	if !ok {
 		return fmt.Errorf("the call to %s has no permission decision", call.Tool)
 	}
+	carried := state.Carried
 	change(&state)
+	state.Carried = carried
 	c.calls[call.Key] = state
+	if action, ok := c.actions[call.Key]; ok && !action.TookEffect() {
+		c.actions[call.Key] = state
+	}
+	if c.Status == Blocked && c.Awaited == call.Key && !state.Unknown && state.Asked.Decision != transcripts.Ask {
+		c.Status, c.Failure = Incomplete, nil // it has the outcome that it waited for
+	}
 	return nil
 }
 

@@ -32,7 +32,8 @@ const (
 // be read from other goroutines.
 type SessionArtifactContext struct {
 	ID string
-	// Start is the first event, with its settings as any resume has narrowed them.
+	// Start is the first event, with its settings as any resume has narrowed them,
+	// and its steps, skills and build as any upgrade has replaced them.
 	Start transcripts.SessionStarted
 	// Started and Updated are the times of the first event and the last.
 	Started, Updated time.Time
@@ -50,6 +51,8 @@ type SessionArtifactContext struct {
 	Awaited string
 	// Retries counts the times that failed checks were asked for again.
 	Retries int
+	// Upgrades lists the times that a new build ran the steps again.
+	Upgrades []Upgrade
 
 	Notes []Note
 	// Heard counts the Notes that the step under way sees. Once it has made a call
@@ -65,7 +68,7 @@ type SessionArtifactContext struct {
 
 	mu        sync.Mutex // guards what follows
 	calls     map[string]CallState
-	effects   map[string]CallState // each action ever made, and its end if it took effect
+	actions   map[string]CallState // each action ever requested, and how it stands
 	waits     map[string]time.Time
 	told      []transcripts.ModelStep
 	proposal  *transcripts.Proposal
@@ -78,9 +81,17 @@ type Artifact struct {
 	Step   string
 	Data   json.RawMessage
 	Report artifacts.Report
-	// Stale marks an artifact that a retry under way has yet to replace. The
+	// Stale marks an artifact that a retry or an upgrade has yet to replace. The
 	// handoff still shows it, but steps do not see it.
 	Stale bool
+}
+
+// Upgrade records that a build took over from another, and ran the steps again.
+type Upgrade struct {
+	Time   time.Time         `json:"time"`
+	From   transcripts.Build `json:"from,omitzero"`
+	To     transcripts.Build `json:"to"`
+	Reason string            `json:"reason"`
 }
 
 // Note is an operator's remark.
@@ -131,4 +142,17 @@ func (c *SessionArtifactContext) Report() artifacts.Report {
 
 func (c *SessionArtifactContext) hasNote(id string) bool {
 	return slices.ContainsFunc(c.Notes, func(n Note) bool { return n.ID == id })
+}
+
+// UnknownSetting says why this build must not run the session: it has a setting,
+// perhaps one that protects privacy, which this build cannot honour. It is nil if
+// every setting is known.
+func (c *SessionArtifactContext) UnknownSetting() *transcripts.Failure {
+	if c.Start.Unknown == "" {
+		return nil
+	}
+	return &transcripts.Failure{
+		Code:    transcripts.CodeUnknownSetting,
+		Message: "the session has a setting that this build does not know (" + c.Start.Unknown + "); resume it with the release that started it, or a later one",
+	}
 }

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,12 +56,7 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 	case transcripts.SessionStarted:
 		return c.begin(event, data)
 	case transcripts.ResumeStarted:
-		c.Status, c.Failure = Incomplete, nil
-		settings := &c.Start.Settings
-		settings.Offline, settings.NoThirdParty = settings.Offline || data.Offline, settings.NoThirdParty || data.NoThirdParty
-		if data.RetryFailed {
-			c.rewind()
-		}
+		return c.resume(event, data)
 	case transcripts.SessionFinished:
 		if c.Step != "" {
 			return fmt.Errorf("the session finishes before step %q has", c.Step)
@@ -112,15 +108,35 @@ func (c *SessionArtifactContext) begin(event transcripts.Event, start transcript
 	c.artifacts = map[string]Artifact{}
 	c.evidence = map[artifacts.EvidenceID]artifacts.Evidence{}
 	c.calls = map[string]CallState{}
-	c.effects = map[string]CallState{}
+	c.actions = map[string]CallState{}
 	c.waits = map[string]time.Time{}
 	c.decisions = map[string]Decision{}
 	return nil
 }
 
-// rewind goes back to the first step for a retry.
+func (c *SessionArtifactContext) resume(event transcripts.Event, resumed transcripts.ResumeStarted) error {
+	if upgrade := resumed.Upgrade; upgrade != nil {
+		if len(upgrade.Steps) == 0 {
+			return errors.New("the upgrade has no steps")
+		}
+		c.Upgrades = append(c.Upgrades, Upgrade{Time: event.Time, From: c.Start.Build, To: resumed.Build, Reason: upgrade.Reason})
+		c.Start.Steps, c.Start.Skills, c.Start.Build = upgrade.Steps, upgrade.Skills, resumed.Build
+	}
+	c.Status, c.Failure = Incomplete, nil
+	c.Start.Unknown = cmp.Or(c.Start.Unknown, resumed.Unknown)
+	settings := &c.Start.Settings
+	settings.Offline, settings.NoThirdParty = settings.Offline || resumed.Offline, settings.NoThirdParty || resumed.NoThirdParty
+	if resumed.RetryFailed {
+		c.Retries++
+	}
+	if resumed.Restarts() {
+		c.rewind()
+	}
+	return nil
+}
+
+// rewind goes back to the first step.
 func (c *SessionArtifactContext) rewind() {
-	c.Retries++
 	c.Step, c.Round = c.Start.Steps[0], 1
 	c.forgetStep()
 	for step, artifact := range c.artifacts {
@@ -136,6 +152,11 @@ func (c *SessionArtifactContext) commit(event transcripts.Event, data transcript
 	}
 	if data.Next != "" && !slices.Contains(c.Start.Steps, data.Next) {
 		return fmt.Errorf("the session has no step %q", data.Next)
+	}
+	for _, call := range c.calls {
+		if call.Open() && event.V > 1 { // format version 1 allowed it
+			return fmt.Errorf("it is a checkpoint while the action %s has no outcome", call.Asked.Tool)
+		}
 	}
 	var carrier struct {
 		Report artifacts.Report `json:"report"`
@@ -160,14 +181,14 @@ func (c *SessionArtifactContext) commit(event transcripts.Event, data transcript
 	return nil
 }
 
+// forgetStep drops all of the step under way but its open actions, which must be settled.
 func (c *SessionArtifactContext) forgetStep() {
 	c.offered, c.proposal = nil, nil
+	maps.DeleteFunc(c.calls, func(_ string, call CallState) bool { return !call.Open() })
 	for key, call := range c.calls {
-		if _, action := c.effects[key]; action && call.tookEffect() {
-			c.effects[key] = call
-		}
+		call.Carried = true
+		c.calls[key] = call
 	}
-	clear(c.calls)
 	clear(c.waits)
 	c.told = nil
 }

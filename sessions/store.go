@@ -29,11 +29,7 @@ type Store struct {
 }
 
 // NewStore returns the store in dir, which is made when first written to.
-func NewStore(dir string) *Store { return &Store{dir: dir, disk: disk.OS{}} }
-
-// WithDisk returns the same store, written through fsys. It is for casebook's
-// own tests of disk faults.
-func (s *Store) WithDisk(fsys disk.FS) *Store { return &Store{dir: s.dir, disk: fsys} }
+func NewStore(dir string) *Store { return &Store{dir: dir, disk: disk.For(dir)} }
 
 // Dir returns the store's folder.
 func (s *Store) Dir() string { return s.dir }
@@ -173,4 +169,12 @@ func (s *Store) KeepBlob(content io.Reader) (string, error) {
 		return "", fmt.Errorf("keep the input: %w", err)
 	}
 	return path, nil
+}
+
+// Passing reports whether an error from reading a session may be gone at the next
+// try, as an I/O error may and damage will not.
+func Passing(err error) bool {
+	_, damaged := errors.AsType[*transcripts.DamageError](err)
+	_, absent := errors.AsType[*NotFoundError](err)
+	return err != nil && !damaged && !absent && !errors.Is(err, transcripts.ErrNewer)
 }

@@ -1,16 +1,19 @@
 package transcripts
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"time"
 )
 
 // Version is the format that this package writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // MaxLine is the most bytes that one event may take.
 const MaxLine = 64 << 20
@@ -57,12 +60,43 @@ func (e Event) Decode() (Data, error) {
 			continue
 		}
 		data := reflect.New(reflect.TypeOf(zero))
-		if err := json.Unmarshal(e.Data, data.Interface()); err != nil {
+		var err error
+		switch data := data.Interface().(type) {
+		case *SessionStarted:
+			data.Unknown, err = decodeSettings(e.Data, data)
+		case *ResumeStarted:
+			data.Unknown, err = decodeSettings(e.Data, data)
+		default:
+			err = json.Unmarshal(e.Data, data)
+		}
+		if err != nil {
 			return nil, &DamageError{Line: e.Seq, Reason: fmt.Sprintf("its data is no %s: %v", e.Type, err)}
 		}
 		return data.Elem().Interface().(Data), nil
 	}
 	return nil, fmt.Errorf("line %d has an event of type %q: %w", e.Seq, e.Type, ErrNewer)
+}
+
+// decodeSettings reads as much as it can of an event that holds the operator's
+// choices, and describes the first member that it could not.
+func decodeSettings(raw json.RawMessage, into any) (unknown string, _ error) {
+	inexact := Unmarshal(raw, into)
+	if inexact == nil {
+		return "", nil
+	}
+	err := json.Unmarshal(raw, into)
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(mismatch.Field, "settings.") {
+		return fmt.Sprintf("a %s for %q", mismatch.Value, mismatch.Field), nil
+	}
+	return strings.TrimPrefix(inexact.Error(), "json: unknown field "), err
+}
+
+// Unmarshal decodes recorded JSON exactly: a member that into has no field for is
+// an error, so that nothing recorded is taken for empty.
+func Unmarshal(raw json.RawMessage, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }
 
 // A line is its body, then hashOpen, the hash and hashClose.

@@ -37,11 +37,13 @@ const (
 // PermissionDecision opens every call.
 type PermissionDecision struct {
 	Call
-	Args     json.RawMessage `json:"args"`
-	Poll     int             `json:"poll,omitempty"`
-	Decision Permission      `json:"decision" jsonschema:"enum=allow,enum=ask,enum=deny"`
-	Rule     string          `json:"rule"`
-	Reason   string          `json:"reason"`
+	Args json.RawMessage `json:"args"`
+	Poll int             `json:"poll,omitempty"`
+	// Identity names an action's effect, in the same way in every revision.
+	Identity string     `json:"identity,omitempty"`
+	Decision Permission `json:"decision" jsonschema:"enum=allow,enum=ask,enum=deny"`
+	Rule     string     `json:"rule"`
+	Reason   string     `json:"reason"`
 	// Proposal is what an Ask puts to a person.
 	Proposal *Proposal `json:"proposal,omitempty"`
 }
@@ -63,6 +65,9 @@ type ToolResult struct {
 	Call
 	Result   json.RawMessage      `json:"result"`
 	Evidence []artifacts.Evidence `json:"evidence,omitempty"`
+	// Stamp is a digest of the tool's revision, its result's schema and its rules.
+	// A build that would give another stamp does not reuse the result.
+	Stamp string `json:"stamp,omitempty"`
 	// Partial marks an answer with gaps, which a retry asks for again.
 	Partial bool `json:"partial,omitempty"`
 	// Reused marks an answer copied from earlier in the transcript.

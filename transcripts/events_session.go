@@ -19,6 +19,20 @@ type SessionStarted struct {
 	// Parent is the session of the batch that this one is part of, or of the case
 	// that it reports on.
 	Parent string `json:"parent,omitempty"`
+	Build  Build  `json:"build,omitzero"`
+	// Unknown names a setting that this build cannot read. It is never written.
+	Unknown string `json:"-"`
+}
+
+// Build identifies the program that runs a session. Format version 1 recorded none.
+type Build struct {
+	Release string `json:"release,omitempty"`
+	// Revision is the investigation's. It rises when its steps or schemas change.
+	Revision int `json:"revision"`
+	// Schemas is a digest of the investigation's steps and schemas.
+	Schemas string `json:"schemas"`
+	// Rules is a digest of the rules that are built into its tools, if they have any.
+	Rules string `json:"rules,omitempty"`
 }
 
 // Settings are the operator's choices that shape a result, whatever the kind
@@ -63,6 +77,8 @@ type Skill struct {
 	Investigation string `json:"investigation"`
 	// Digest is the SHA-256 of its SKILL.md.
 	Digest string `json:"digest"`
+	// BuiltIn marks a skill that came with the program, and is upgraded with it.
+	BuiltIn bool `json:"built_in,omitempty"`
 	// Tools, unless nil, are the only tools that may be called.
 	Tools     []string `json:"tools,omitzero"`
 	Verifiers []string `json:"verifiers,omitempty"`
@@ -77,6 +93,25 @@ type ResumeStarted struct {
 	// Offline and NoThirdParty turn those settings on for the rest of the session.
 	Offline      bool `json:"offline,omitempty"`
 	NoThirdParty bool `json:"no_third_party,omitempty"`
+
+	Build Build `json:"build,omitzero"`
+	// Upgrade is set if this build cannot go on from the earlier one's steps.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// Unknown names a setting that this build cannot read. It is never written.
+	Unknown string `json:"-"`
+}
+
+// Restarts reports whether the session goes back to its first step.
+func (r ResumeStarted) Restarts() bool { return r.RetryFailed || r.Upgrade != nil }
+
+// Upgrade starts a session again at the first step of the resuming build. The
+// results that still fit are kept.
+type Upgrade struct {
+	// Reason says what differs between the builds.
+	Reason string `json:"reason"`
+	// Steps and Skills replace those that the session had.
+	Steps  []string `json:"steps" jsonschema:"minItems=1"`
+	Skills []Skill  `json:"skills,omitempty"`
 }
 
 // LogRecovered notes what a writer found at the end of the transcript.

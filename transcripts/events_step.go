@@ -80,6 +80,9 @@ const (
 	CodeAwaitsApproval   = "awaits_approval"  // an action may not start until a person approves
 	CodeStepError        = "step_error"
 	CodeNotVerified      = "not_verified"
+	CodeIncompatible     = "incompatible"    // this build cannot read the session's input, or tell its actions apart
+	CodeUnknownSetting   = "unknown_setting" // the session has a setting that this build does not know
+	CodeNewerRevision    = "newer_revision"  // a later revision of the investigation has run it
 )
 
 func (StepStarted) eventType() string       { return "step_started" }

@@ -18,7 +18,7 @@ func TestLineLayout(t *testing.T) {
 	var file memory
 	local := noon.Add(1500 * time.Nanosecond).In(time.FixedZone("", 3600))
 	event, err := transcripts.NewWriter(&file, transcripts.Position{Session: "S"}).Append(local, "", transcripts.NoteAdded{Text: "<a&b>"})
-	want := seal(`{"v":1,"seq":1,"id":"` + event.ID + `","session":"S","time":"2026-03-01T12:00:00.000001Z",` +
+	want := seal(`{"v":2,"seq":1,"id":"` + event.ID + `","session":"S","time":"2026-03-01T12:00:00.000001Z",` +
 		`"type":"note_added","step":"","data":{"id":"","by":"","text":"<a&b>"}`)
 	if err != nil || !bytes.Equal(file.Bytes(), want) {
 		t.Errorf("wrote %s (%v)\nwant  %s", file.Bytes(), err, want)

@@ -26,6 +26,7 @@ import (
 type Schema struct {
 	document func() ([]byte, error)
 	compiled func() (*validator.Schema, error)
+	digest   func() string
 }
 
 var schemas sync.Map // reflect.Type to *Schema
@@ -38,6 +39,7 @@ func SchemaOf(t reflect.Type) *Schema {
 	s := &Schema{
 		document: sync.OnceValues(func() ([]byte, error) { return publish(t) }),
 		compiled: sync.OnceValues(func() (*validator.Schema, error) { return compileParts(t) }),
+		digest:   sync.OnceValue(func() string { return digestOf(t) }),
 	}
 	known, _ := schemas.LoadOrStore(t, s)
 	return known.(*Schema)

@@ -84,7 +84,7 @@ func (a *app) runtime() (*runtime.Runtime, error) {
 		return nil, err
 	}
 	a.monitor = view.NewMonitor(a.stderr, os.Getenv)
-	rt := &runtime.Runtime{Store: store, Skills: loaded, Secrets: keys(), Getenv: os.Getenv, Investigations: a.investigations(store, os.Getenv)}
+	rt := &runtime.Runtime{Store: store, Release: version(), Skills: loaded, Secrets: keys(), Getenv: os.Getenv, Investigations: a.investigations(store, os.Getenv)}
 	for _, skill := range loaded {
 		a.warnOf(skill, rt.Investigations)
 	}

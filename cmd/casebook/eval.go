@@ -23,8 +23,8 @@ func (a *app) evalCommand() *cobra.Command {
 		Long: `Replay the embedded fixtures, or evaluate all that is below DIR: each transcript
 is replayed, and each folder with a case.json is investigated and scored.
 
-It exits with 1 if a fixture differs or a case cannot be run. Cases run in a
-store of their own, which is deleted unless --sessions names it.`,
+It exits with 1 if a fixture's verdict or findings differ, or a case cannot be
+run. Changed wording is shown, and fails nothing. Cases run in a store of their own, which is deleted unless --sessions names it.`,
 		Example: "  casebook eval\n  casebook eval ./cases --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -75,6 +75,12 @@ func (a *app) printResults(results evals.Results) error {
 			rows = append(rows, []string{f.Name, "FAIL", f.Error})
 		} else {
 			rows = append(rows, []string{f.Name, "pass", cmp.Or(strings.Join(f.Branch, " → "), "-")})
+		}
+		for _, reworded := range f.Wording {
+			rows = append(rows, []string{"", "wording", reworded.Error()})
+		}
+		if f.Build != "" {
+			rows = append(rows, []string{"", "note", f.Build})
 		}
 	}
 	if s := results.Scores; s != nil {

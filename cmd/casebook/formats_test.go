@@ -7,15 +7,25 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
+	"github.com/casebook/casebook/internal/app/demos"
+	"github.com/casebook/casebook/internal/dev/capetest"
+	"github.com/casebook/casebook/internal/dev/crashtest"
+	"github.com/casebook/casebook/internal/dev/sampletest"
 	"github.com/casebook/casebook/internal/dev/standin"
+	"github.com/casebook/casebook/internal/store/bundle"
+	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -57,32 +67,14 @@ func (b bench) decode(printed []byte) (h handoff.Handoff) {
 	return h
 }
 
-// resumed finishes a session whose inputs are long gone, so a check may fail.
-func (b bench) resumed(id string) handoff.Handoff {
-	b.Helper()
-	sources, err := standin.Start(standin.Demo())
-	b.check(err)
-	defer sources.Close()
-	cmd := b.command("resume", id, "--json")
-	for name, value := range sources.Env() {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	_, err = cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() != 3 {
-		b.Fatalf("resume: %v\n%s", err, exit.Stderr)
-	}
-	b.run("verify", id)
-	return b.decode(b.run("handoff", id, "--json"))
-}
-
 func eachFormat(t *testing.T, test func(b bench, format string)) {
 	t.Parallel()
-	formats, err := os.ReadDir(formatsDir)
+	formats, err := filepath.Glob(filepath.Join(formatsDir, "v*"))
 	if err != nil || len(formats) != transcripts.Version {
 		t.Fatalf("%s must have a folder for each of the %d formats: %v", formatsDir, transcripts.Version, err)
 	}
 	for _, format := range formats {
-		t.Run(format.Name(), func(t *testing.T) { test(newBench(t), format.Name()) })
+		t.Run(filepath.Base(format), func(t *testing.T) { test(newBench(t), filepath.Base(format)) })
 	}
 }
 
@@ -133,37 +125,102 @@ func lost(then, now any, path string) string {
 	return path
 }
 
-// An interrupted session was stopped after its last read, and has a finished twin.
-func TestReleasedSessionsResume(t *testing.T) {
+// relocated returns a stored transcript whose inputs, once under /cases, are in the
+// bench's home, and whose DNS resolver is the one given.
+func (b bench) relocated(format, name, resolver string) []byte {
+	transcript, err := crashtest.Rewrite(b.read(filepath.Join(formatsDir, format, name+".jsonl")), func(data []byte) []byte {
+		data = regexp.MustCompile(`"resolver":"[^"]*"`).ReplaceAll(data, []byte(`"resolver":"`+resolver+`"`))
+		return bytes.ReplaceAll(data, []byte(`"/cases/`), []byte(`"`+b.home+`/`))
+	})
+	b.check(err)
+	return transcript
+}
+
+// Cut at any line, a released session verifies, moves to another store, hands off,
+// and resumes to the verdict that it had, with no action made twice.
+func TestReleasedSessionsResumeFromEveryLine(t *testing.T) {
 	eachFormat(t, func(b bench, format string) {
-		for name, id := range b.stock(format) {
-			kind, interrupted := strings.CutSuffix(name, "-interrupted")
-			if !interrupted {
-				continue
+		for _, demo := range []string{"ssh-brute-force", "phishing-mail"} {
+			_, err := demos.Extract(demo, b.home)
+			b.check(err)
+		}
+		for name, content := range map[string][]byte{
+			"mended.csv": b.read(filepath.Join(formatsDir, "mended.csv")), "memos/a.txt": []byte("Lunch is at noon.\n"), "memos/b.txt": []byte("Bring a chair.\n"),
+			"sample.exe": sampletest.PackedProgram().Data,
+		} {
+			b.check(os.MkdirAll(filepath.Dir(filepath.Join(b.home, name)), 0o700))
+			b.check(os.WriteFile(filepath.Join(b.home, name), content, 0o600))
+		}
+		sources, err := standin.Start(standin.Demo())
+		b.check(err)
+		defer sources.Close()
+		sandbox := capetest.New(b, capetest.Results{Report: capetest.Malicious})
+		var posts atomic.Int64
+		env := sources.Env()
+		env["CASEBOOK_SUMMARY_URL"] = receiver(b.TB.(*testing.T), func(http.ResponseWriter, *http.Request) { posts.Add(1) })
+		acted := func() int { return sandbox.Submissions() + int(posts.Load()) }
+
+		for _, name := range []string{"incident", "alert", "file", "osint", "recheck-of-mended", "batch-of-memos", "delivery", "sandbox"} {
+			if name == "sandbox" {
+				maps.Copy(env, sandbox.Env())
 			}
-			got, want := b.resumed(id), b.decode(b.read(filepath.Join(formatsDir, format, kind+".json")))
-			if got.Status != want.Status || got.Verdict.Label != want.Verdict.Label {
-				b.Errorf("%s ended %s and %q, want %s and %q", name, got.Status, got.Verdict.Label, want.Status, want.Verdict.Label)
+			rt := runtime.Runtime{Store: sessions.NewStore(b.TempDir())}
+			rt.Investigations = (&app{logging: true}).investigations(rt.Store, func(name string) string { return env[name] })
+			want := b.decode(b.read(filepath.Join(formatsDir, format, name+".json"))).Verdict.Label
+			var kept []byte
+			for line := range bytes.Lines(b.relocated(format, name, sources.Resolver())) {
+				kept = append(kept, line...)
+				before, requested := acted(), bytes.Contains(kept, []byte(`"action":true`))
+				got, err := b.takeUp(rt, kept)
+				failure, _ := errors.AsType[*transcripts.Failure](err)
+				switch at := fmt.Sprintf("%s, cut after %d lines", name, bytes.Count(kept, []byte("\n"))); {
+				case requested && acted() > before:
+					b.Errorf("%s: the action was made again", at)
+				case requested && failure != nil && failure.Code == transcripts.CodeOutcomeUnknown:
+				case err != nil || got.Verdict.Label != want:
+					b.Errorf("%s: ended with %+v (%v), want %s", at, got.Verdict, err, want)
+				}
 			}
 		}
 	})
 }
 
-// Today's steps must be able to go on from each artifact that a release made.
-func TestReleasedSessionsResumeFromEveryCheckpoint(t *testing.T) {
-	eachFormat(t, func(b bench, format string) {
-		for _, kind := range []string{"incident", "alert", "file", "osint"} {
-			var kept []byte
-			for line := range bytes.Lines(b.read(filepath.Join(formatsDir, format, kind+".jsonl"))) {
-				if kept = append(kept, line...); bytes.Contains(line, []byte(`"type":"checkpoint_written"`)) {
-					b.forget()
-					if h := b.resumed(b.plant(kept)); h.Status != "complete" || h.Verdict.Label == "" {
-						b.Errorf("%s, after %d bytes, ended %s with %+v", kind, len(kept), h.Status, h.Verdict)
-					}
-				}
-			}
-		}
+// takeUp puts a transcript in a store, exports it to another, and resumes it there.
+func (b bench) takeUp(rt runtime.Runtime, transcript []byte) (handoff.Handoff, error) {
+	b.forget()
+	id := b.plant(transcript)
+	if planted := sessions.NewStore(filepath.Join(b.home, "store")); bytes.Contains(transcript, []byte(`"tool":"investigate"`)) {
+		rt.Store = planted // a batch cannot be exported without its items, which the fixture leaves out
+	} else {
+		var archive bytes.Buffer
+		b.check(errors.Join(bundle.Write(&archive, planted, id), os.RemoveAll(rt.Store.Dir())))
+		_, err := bundle.Import(&rt, bytes.NewReader(archive.Bytes()), int64(archive.Len()))
+		b.check(errors.Join(err, rt.Store.SetForeign(id, false)))
+	}
+	state, err := rt.Resume(b.Context(), id, runtime.Resumption{})
+	_, damage := rt.Audit(id, "")
+	b.check(damage)
+	h, unrendered := handoff.New(state)
+	b.check(unrendered)
+	return h, err
+}
+
+func TestAnUnknownSettingIsReadAndNotResumed(t *testing.T) {
+	b := newBench(t)
+	transcript, err := crashtest.Rewrite(b.read(filepath.Join(formatsDir, "v1", "alert-interrupted.jsonl")), func(data []byte) []byte {
+		return bytes.Replace(data, []byte(`"settings":{`), []byte(`"settings":{"no_dns":true,`), 1)
 	})
+	b.check(err)
+	id := b.plant(transcript)
+	b.contains(b.exits(1, nil, "resume", id).stderr, `does not know ("no_dns")`, "unknown_setting")
+	b.run("verify", id)
+	if h := b.decode(b.run("handoff", id, "--json")); h.Stopped.Failure.Code != transcripts.CodeUnknownSetting {
+		t.Errorf("the handoff stops with %+v", h.Stopped)
+	}
+	b.contains(b.serve().want(http.StatusConflict, "POST /api/v1/sessions/"+id+"/resume", "{}"), "no_dns")
+	if !bytes.Equal(b.read(filepath.Join(b.home, "store", "transcripts", id+".jsonl")), transcript) {
+		t.Error("it was changed")
+	}
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {

@@ -172,8 +172,9 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 func (a *app) conclude(store *sessions.Store, state *sessions.SessionArtifactContext, err error, e ending) error {
 	_, recorded := errors.AsType[*transcripts.Failure](err)
 	_, damaged := errors.AsType[*transcripts.DamageError](err)
+	_, refused := errors.AsType[*runtime.RefusedError](err)
 	switch {
-	case state == nil || damaged:
+	case state == nil || damaged || refused:
 		return err
 	case errors.Is(err, sessions.ErrForeign):
 		return withHint(err, "if you trust its sender: casebook resume "+state.ID+" --trust"+a.sessionsArgument())

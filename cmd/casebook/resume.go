@@ -21,7 +21,8 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume ID",
 		Short: "Go on with an interrupted session",
 		Long: `Go on with a session from its transcript. Finished steps are not run again, and
-no call is repeated whose result was recorded.`,
+no call is repeated whose result was recorded. After an upgrade the steps do run
+again: results that still fit are kept, and no action is repeated.`,
 		Example: "  casebook resume 7Q3ZK\n  casebook resume 7Q3ZK --retry-failed\n  casebook resume --all",
 	}
 	end.flags(command)

@@ -35,7 +35,7 @@ func (b bench) serve(args ...string) serving {
 	b.Helper()
 	cmd := b.command("serve", "--json", "--offline", "--listen", "127.0.0.1:0")
 	for _, arg := range args {
-		if strings.HasPrefix(arg, "CASEBOOK_") {
+		if strings.HasPrefix(arg, "CASEBOOK_") || strings.HasPrefix(arg, "CAPE_") {
 			cmd.Env = append(cmd.Env, arg)
 		} else {
 			cmd.Args = append(cmd.Args, arg)

@@ -5,6 +5,7 @@ package artifacts
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -44,8 +45,18 @@ type Chart struct {
 	Onset int `json:"onset"`
 }
 
-// Fingerprint is the SHA-256 of what was seen, where and by which tool. Two
-// sightings of one thing have the same fingerprint.
+// ContentID returns the id that follows from all that the evidence says.
+func (e Evidence) ContentID() EvidenceID {
+	sum := e.Fingerprint()
+	if e.Digest != "" || e.Confidence != 0 || e.Chart != nil {
+		detail, _ := json.Marshal(Evidence{Digest: e.Digest, Confidence: e.Confidence, Chart: e.Chart}) // what cannot be encoded is never recorded
+		sum = fmt.Sprintf("%x", sha256.Sum256(append([]byte(sum), detail...)))
+	}
+	return EvidenceID("ev-" + sum[:12])
+}
+
+// Fingerprint is the SHA-256 of what was seen, where and by which tool. It is the
+// same in every session that sees that thing.
 func (e Evidence) Fingerprint() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(e.Tool+"\x00"+e.Kind+"\x00"+e.Value+"\x00"+e.Source)))
 }

@@ -18,8 +18,9 @@ const Kind = "alert"
 // Define returns the investigation, with the given answers to its questions.
 func Define(tools ...runtime.Binding) runtime.Investigation {
 	return runtime.Investigation{
-		Kind:  Kind,
-		Input: Input{},
+		Revision: 2,
+		Kind:     Kind,
+		Input:    Input{},
 		Steps: []runtime.Step{
 			runtime.NewStep("intake", intake),
 			runtime.NewStep("scan", scan),

@@ -19,7 +19,9 @@ const MaxEntries = 50_000
 
 // Define returns the investigation, which may open sessions of the given kinds.
 func Define(kinds ...string) runtime.Investigation {
-	return runtime.Investigation{Kind: Kind, Input: Input{}, Steps: []runtime.Step{runtime.NewStep("items", investigate)}, Children: kinds}
+	return runtime.Investigation{
+		Kind: Kind, Revision: 2, Input: Input{}, Steps: []runtime.Step{runtime.NewStep("items", investigate)}, Children: kinds,
+	}
 }
 
 // Input is what a batch starts from.

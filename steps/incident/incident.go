@@ -21,8 +21,9 @@ const followUpStep = "follow-up"
 // Define returns the investigation, with the given answers to its questions.
 func Define(tools ...runtime.Binding) runtime.Investigation {
 	return runtime.Investigation{
-		Kind:  Kind,
-		Input: Input{},
+		Revision: 2,
+		Kind:     Kind,
+		Input:    Input{},
 		Steps: []runtime.Step{
 			runtime.NewStep("triage", triage),
 			runtime.NewStep(followUpStep, followUp, targetIsNew),

@@ -28,7 +28,8 @@ const (
 // DefineRecheck returns the recheck, with the given answers to its questions.
 func DefineRecheck(tools ...runtime.Binding) runtime.Investigation {
 	return runtime.Investigation{
-		Kind: RecheckKind, Input: Recheck{}, Tools: tools,
+		Revision: 2,
+		Kind:     RecheckKind, Input: Recheck{}, Tools: tools,
 		Steps: []runtime.Step{runtime.NewStep("compare", compareAgain), runtime.NewStep("verdict", judgeRecovery)},
 	}
 }

@@ -20,8 +20,15 @@ import (
 // Kind names the sessions that deliver.
 const Kind = "delivery"
 
-// codeBusy is the failure of a receiver that surely took nothing, and may later.
-const codeBusy = "receiver_busy"
+// The failures after which nothing was sent, and another try may succeed.
+const (
+	codeBusy       = "receiver_busy"
+	codeUnreadable = "case_unreadable"
+)
+
+// pauses come between tries. A busy receiver gets these few; a case that cannot be
+// read is tried for as long as an approval stands by default.
+var pauses = []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute}
 
 // parcel is a message and where it goes.
 type parcel struct {
@@ -30,7 +37,7 @@ type parcel struct {
 	Body json.RawMessage `json:"body"`
 	// Digest is that of the action whose approval must still stand.
 	Digest string `json:"digest,omitempty"`
-	// Retry makes each try an action of its own, since one action has one answer.
+	// Retry makes each try a call of its own, since one call has one answer.
 	Retry int `json:"retry,omitempty"`
 }
 
@@ -48,8 +55,9 @@ func post(r receivers) runtime.Tool[parcel, receipt] {
 	return runtime.Tool[parcel, receipt]{
 		Name: toolName, Description: "Posts a summary or an approved action to a URL that the operator set.",
 		Reach: runtime.Own, Action: true, Timeout: 30 * time.Second,
-		To:    func(p parcel) string { return r.origin(p.To) },
-		Sends: func(p parcel) []string { return []string{"the " + p.To + " message of session " + p.Case} },
+		Identity: func(p parcel) string { return "the " + p.To + " message of session " + p.Case },
+		To:       func(p parcel) string { return r.origin(p.To) },
+		Sends:    func(p parcel) []string { return []string{"the " + p.To + " message of session " + p.Case} },
 	}
 }
 
@@ -57,10 +65,15 @@ func send(tool runtime.Tool[parcel, receipt]) runtime.Step {
 	return runtime.NewStep("send", func(s *runtime.Scope) (sent, error) {
 		p := runtime.Input[parcel](s)
 		answer, err := tool.Call(s, p)
-		for _, pause := range []time.Duration{time.Second, 5 * time.Second, 30 * time.Second, 2 * time.Minute} {
-			if failure, ok := errors.AsType[*transcripts.Failure](err); !ok || failure.Code != codeBusy {
+		for busy, waited := 0, time.Duration(0); waited < runtime.DefaultApprovalTTL; {
+			failure, _ := errors.AsType[*transcripts.Failure](err)
+			if failure != nil && failure.Code == codeBusy && busy < len(pauses) {
+				busy++
+			} else if failure == nil || failure.Code != codeUnreadable {
 				break
 			}
+			pause := pauses[min(p.Retry, len(pauses)-1)]
+			waited += pause
 			if err := s.Wait(pause); err != nil {
 				return sent{}, err
 			}
@@ -74,7 +87,7 @@ func send(tool runtime.Tool[parcel, receipt]) runtime.Step {
 func report(p parcel, answer receipt, err error) artifacts.Report {
 	what := "The " + p.To + " message of session " + p.Case
 	if failure, ok := errors.AsType[*transcripts.Failure](err); ok && failure.Code == transcripts.CodeResultLost {
-		return artifacts.Report{Verdict: &artifacts.Verdict{Label: "delivered", Abstained: true, Summary: what + " arrived, by a person's word."}}
+		return artifacts.Report{Verdict: &artifacts.Verdict{Label: "delivered", Abstained: true, Summary: what + " was marked as delivered by an operator."}}
 	}
 	if err != nil {
 		return artifacts.Report{

@@ -17,7 +17,7 @@ import (
 // made before or not. link is the session's page in the console.
 func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([]runtime.Request, error) {
 	settings := state.Start.Settings
-	if len(settings.Deliver) == 0 || state.Start.Parent != "" || state.Status == sessions.Incomplete {
+	if len(settings.Deliver) == 0 || state.Start.Parent != "" || state.Status == sessions.Incomplete || state.UnknownSetting() != nil {
 		return nil, nil
 	}
 	h, err := handoff.New(state)

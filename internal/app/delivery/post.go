@@ -60,7 +60,9 @@ func Destinations(getenv func(string) string) (set []string, err error) {
 func Investigation(store *sessions.Store, getenv func(string) string) runtime.Investigation {
 	r := receivers{store: store, getenv: getenv}
 	tool := post(r)
-	return runtime.Investigation{Kind: Kind, Input: parcel{}, Steps: []runtime.Step{send(tool)}, Tools: []runtime.Binding{tool.Bind(r.post)}}
+	return runtime.Investigation{
+		Kind: Kind, Revision: 2, Input: parcel{}, Steps: []runtime.Step{send(tool)}, Tools: []runtime.Binding{tool.Bind(r.post)},
+	}
 }
 
 type receivers struct {
@@ -96,7 +98,9 @@ func (r receivers) post(ctx context.Context, call *runtime.Call, p parcel) (rece
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	req, err := r.request(ctx, p)
-	if err != nil {
+	if failure, ok := errors.AsType[*transcripts.Failure](err); ok {
+		return receipt{}, failure
+	} else if err != nil {
 		return receipt{}, &transcripts.Failure{Code: transcripts.CodeToolError, Message: err.Error()}
 	}
 	// A bare transport follows no redirect, and on a fresh connection it repeats nothing.
@@ -130,7 +134,9 @@ func (r receivers) request(ctx context.Context, p parcel) (*http.Request, error)
 	}
 	if p.Digest != "" {
 		state, err := r.store.Read(p.Case)
-		if err != nil {
+		if sessions.Passing(err) {
+			return nil, &transcripts.Failure{Code: codeUnreadable, Message: "the approval could not be read: " + err.Error()}
+		} else if err != nil {
 			return nil, err
 		}
 		if approval, ok := standing(state, time.Now()); !ok || approval.Digest != p.Digest {

@@ -129,6 +129,10 @@ func explain(id string, err error) error {
 		return fmt.Errorf("session %s: %w", id, &transcripts.DamageError{Reason: "a worker found it so, and casebook verify says where"})
 	case why == absent:
 		return fmt.Errorf("the workers do not have session %s: do they share this store?", id)
+	case why == refused:
+		return fmt.Errorf("session %s: %w", id, &runtime.RefusedError{Failure: transcripts.Failure{
+			Code: transcripts.CodeIncompatible, Message: "the workers' build cannot run it, and their logs say why; upgrade them",
+		}})
 	case why == faulted:
 		return fmt.Errorf("the workers could not run session %s; their logs say why", id)
 	}

@@ -61,7 +61,7 @@ func historyHoldsNothing(b *bed) {
 	for _, fail := range []func() error{nil, func() error { return errors.New(private) }, func() error { panic(private) }} {
 		stop := b.worker(func(context.Context, string) error { return errors.New(private) }, func(w *fleet.Worker) {
 			if fail != nil {
-				w.Runtime.Store = w.Runtime.Store.WithDisk(faultyDisk{fail: fail})
+				w.Runtime.Store = disk.With(faultyDisk{fail: fail}, w.Runtime.Store.Dir(), sessions.NewStore)
 			}
 		})
 		id := b.create(private)

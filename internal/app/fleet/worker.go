@@ -128,6 +128,8 @@ func codeOf(err error) code {
 		return interrupted
 	case is[*transcripts.DamageError](err):
 		return damaged
+	case is[*runtime.RefusedError](err), errors.Is(err, transcripts.ErrNewer):
+		return refused
 	case is[*sessions.NotFoundError](err):
 		return absent
 	}

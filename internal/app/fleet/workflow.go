@@ -44,7 +44,8 @@ const (
 	locked      code = "locked"      // another process holds the session
 	interrupted code = "interrupted" // the worker is stopping, or the run was cancelled
 	damaged     code = "damaged"
-	absent      code = "absent" // the worker's store has no such session
+	absent      code = "absent"  // the worker's store has no such session
+	refused     code = "refused" // the worker's build must not run it
 	faulted     code = "faulted"
 )
 

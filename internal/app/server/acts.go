@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
@@ -35,8 +36,12 @@ func (s *server) resume(c *call, in resumption) (ticket, error) {
 		return ticket{}, refuse(http.StatusConflict, "the session is already running")
 	}
 	id, err := s.queueOf(state.Start.Kind).admit(func() (job, error) {
-		return job{id: c.session, how: runtime.Resumption{RetryFailed: in.RetryFailed, Outcome: in.Outcome, By: c.caller.Name}}, nil
+		_, err := s.rt.Accept(c.session, runtime.Resumption{RetryFailed: in.RetryFailed, Outcome: in.Outcome, By: c.caller.Name})
+		return job{id: c.session}, err
 	})
+	if refused, ok := errors.AsType[*runtime.RefusedError](err); ok {
+		err = refuse(http.StatusConflict, "%v", refused)
+	}
 	return ticket{id, s.link(id)}, err
 }
 
@@ -74,9 +79,10 @@ func (s *server) decide(approve bool) func(*call, decision) (standing, error) {
 			s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
 		}
 		if state.Status == sessions.Blocked {
-			s.cases.push(job{id: c.session})
+			// A restart finds it by the decision, which is on disk.
+			s.queueOf(state.Start.Kind).push(job{id: c.session})
 		} else {
-			s.deliver(state)
+			_ = s.deliver(state) // the sweep tries again
 		}
 		return s.show(c)
 	}

@@ -21,10 +21,11 @@ const (
 	staleAfter = 24 * time.Hour
 )
 
-// deliver opens each delivery that a session calls for and has not had.
-func (s *server) deliver(state *sessions.SessionArtifactContext) {
+// deliver opens each delivery that a session calls for and has not had. It logs
+// its error.
+func (s *server) deliver(state *sessions.SessionArtifactContext) error {
 	if s.store.Foreign(state.ID) { // anyone could have written its approval
-		return
+		return nil
 	}
 	owed, err := delivery.Owed(state, s.link(state.ID), time.Now())
 	for _, request := range owed {
@@ -38,6 +39,7 @@ func (s *server) deliver(state *sessions.SessionArtifactContext) {
 	if err != nil {
 		s.Log.Error("a delivery was not opened", "session", state.ID, "error", err)
 	}
+	return err
 }
 
 // acknowledge notes on a case how a delivery of it ended.
@@ -60,20 +62,11 @@ func (s *server) sweep(ctx context.Context) {
 	}
 	since := time.Now().Add(-staleAfter)
 	for tick := time.Tick(sweepEvery); ; {
-		began, from := time.Now(), since
-		entries, err := s.index.Find(index.Query{Limit: 2000})
-		if err != nil {
-			s.Log.Error("the deliveries that are due were not found", "error", err)
+		began := time.Now()
+		if err := s.deliverSince(ctx, since); err != nil {
+			s.Log.Error("the deliveries that are due will be looked for again", "error", err)
 		} else {
 			since = began.Add(-sweepEvery) // another machine's clock may lag
-		}
-		for _, e := range entries {
-			if e.Parent != "" || e.Updated.Before(from) || ctx.Err() != nil {
-				continue
-			}
-			if state, err := s.store.Read(e.Session); err == nil {
-				s.deliver(state)
-			}
 		}
 		select {
 		case <-ctx.Done():
@@ -81,4 +74,22 @@ func (s *server) sweep(ctx context.Context) {
 		case <-tick:
 		}
 	}
+}
+
+// deliverSince returns an error if any session that changed since then may still be owed a delivery.
+func (s *server) deliverSince(ctx context.Context, since time.Time) error {
+	entries, missed := s.index.Find(index.Query{Limit: 2000})
+	for _, e := range entries {
+		if e.Parent != "" || e.Updated.Before(since) || ctx.Err() != nil {
+			continue
+		}
+		state, err := s.store.Read(e.Session)
+		if err == nil {
+			err = s.deliver(state)
+		}
+		if sessions.Passing(err) {
+			missed = err
+		}
+	}
+	return missed
 }

@@ -9,8 +9,7 @@ import (
 
 // job is a durable session that is to be run.
 type job struct {
-	id  string
-	how runtime.Resumption
+	id string
 	// staged, unless nil, is a demo's own runtime, and strike stops its stand-ins.
 	staged *runtime.Runtime
 	strike func()

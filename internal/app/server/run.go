@@ -10,6 +10,7 @@ import (
 	"github.com/casebook/casebook/internal/app/delivery"
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/internal/store/index"
+	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"
 )
@@ -17,15 +18,25 @@ import (
 // retryAfter is how long a session that a fault stopped waits for another try.
 const retryAfter = 30 * time.Second
 
-// requeue queues whatever was interrupted. A batch resumes its own items.
+// requeue queues whatever was interrupted, or was decided on and not yet resumed. A
+// batch resumes its own items.
 func (s *server) requeue() error {
-	entries, err := s.index.Find(index.Query{Status: string(sessions.Incomplete)})
-	for _, e := range slices.Backward(entries) {
-		if (e.Parent == "" || e.Kind == delivery.Kind) && !s.store.Foreign(e.Session) {
-			s.queueOf(e.Kind).push(job{id: e.Session})
+	for _, status := range []sessions.Status{sessions.Incomplete, sessions.Blocked} {
+		entries, err := s.index.Find(index.Query{Status: string(status)})
+		if err != nil {
+			return err
+		}
+		for _, e := range slices.Backward(entries) {
+			switch {
+			case s.store.Foreign(e.Session):
+			case status == sessions.Blocked:
+				s.again(e.Session)
+			case e.Parent == "" || e.Kind == delivery.Kind:
+				s.queueOf(e.Kind).push(job{id: e.Session})
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 // queueOf keeps a receiver that is down from holding up investigations.
@@ -51,10 +62,13 @@ func (s *server) run(ctx context.Context, j job) {
 		resume = rt.Resume // only this process need know the receivers' URLs
 	}
 	began := time.Now()
-	state, err := resume(ctx, j.id, j.how)
+	state, err := resume(ctx, j.id, runtime.Resumption{})
 	_, recorded := errors.AsType[*transcripts.Failure](err)
 	_, damaged := errors.AsType[*transcripts.DamageError](err)
+	_, refused := errors.AsType[*runtime.RefusedError](err)
 	switch {
+	case refused || errors.Is(err, transcripts.ErrNewer):
+		s.Log.Error("this build cannot resume a session, and will not try again", "session", j.id, "error", err)
 	case err == nil || recorded:
 		s.metrics.ended(state, time.Since(began))
 		s.ended(state)
@@ -74,7 +88,10 @@ func (s *server) run(ctx context.Context, j job) {
 
 // again queues a session that still has work to do.
 func (s *server) again(id string) {
-	if state, err := s.store.Read(id); err == nil && state.Status == sessions.Incomplete {
+	switch state, err := s.store.Read(id); {
+	case sessions.Passing(err):
+		time.AfterFunc(retryAfter, func() { s.again(id) })
+	case err == nil && (state.Status == sessions.Incomplete || state.Decided(time.Now())):
 		s.queueOf(state.Start.Kind).push(job{id: id})
 	}
 }
@@ -89,6 +106,6 @@ func (s *server) ended(state *sessions.SessionArtifactContext) {
 	if h.Kind == delivery.Kind {
 		s.acknowledge(h)
 	} else {
-		s.deliver(state)
+		_ = s.deliver(state) // the sweep tries again
 	}
 }

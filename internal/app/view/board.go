@@ -87,7 +87,10 @@ func (b *board) apply(event transcripts.Event, data transcripts.Data) {
 		b.began = event.Time
 	case transcripts.ResumeStarted:
 		b.calls = slices.DeleteFunc(b.calls, func(c *call) bool { return c.state <= running })
-		if d.RetryFailed { // every call is about to be told again
+		if d.Upgrade != nil {
+			b.setSteps(d.Upgrade.Steps)
+		}
+		if d.Restarts() { // every call is about to be told again
 			b.calls, b.notable, b.ended, b.labels = nil, nil, [states]int{}, map[string]int{}
 		}
 		b.began, b.inherited = event.Time, b.endedCalls()
@@ -115,12 +118,17 @@ func (b *board) apply(event transcripts.Event, data transcripts.Data) {
 
 func (b *board) start(d transcripts.SessionStarted) {
 	b.kind, b.title = d.Kind, shown(d.Title)
-	for _, name := range d.Steps {
-		b.steps = append(b.steps, step{name: name})
-	}
+	b.setSteps(d.Steps)
 	var input batch.Input
 	if d.Kind == batch.Kind && json.Unmarshal(d.Input, &input) == nil {
 		b.items = len(slices.DeleteFunc(input.Entries, func(e batch.Entry) bool { return e.Input == nil }))
+	}
+}
+
+func (b *board) setSteps(names []string) {
+	b.steps = nil
+	for _, name := range names {
+		b.steps = append(b.steps, step{name: name})
 	}
 }
 

@@ -24,6 +24,9 @@ func describe(event transcripts.Event, data transcripts.Data) string {
 	case transcripts.SessionStarted:
 		return began(event, d)
 	case transcripts.ResumeStarted:
+		if d.Upgrade != nil {
+			return "resumed and upgraded, because " + d.Upgrade.Reason + "; the steps run again on the results that still fit"
+		}
 		if d.RetryFailed {
 			return "resumed, to ask the failed checks again"
 		}

@@ -16,6 +16,7 @@ type (
 	}
 	host struct {
 		Name string `json:"name"`
+		Deep bool   `json:"deep"`
 	}
 	sighting struct {
 		Evidence artifacts.EvidenceID `json:"evidence"`
@@ -67,13 +68,15 @@ func judge(s *runtime.Scope) (judged, error) {
 // survey reads in parallel, polls, and goes round twice.
 func survey() runtime.Investigation {
 	ping := runtime.Tool[host, sighting]{Name: "ping", Reach: runtime.Local}
+	bound := ping.Bind(sight)
+	bound.Rules = func() string { return "today's" }
 	return runtime.Investigation{
-		Kind: "survey", Input: hosts{}, Rounds: 2, Tools: []runtime.Binding{ping.Bind(sight)},
+		Kind: "survey", Input: hosts{}, Rounds: 2, Tools: []runtime.Binding{bound},
 		Steps: []runtime.Step{
 			gather(func(s *runtime.Scope, name string) (artifacts.EvidenceID, error) {
-				seen, err := ping.Call(s, host{name})
+				seen, err := ping.Call(s, host{Name: name})
 				if err != nil && s.Wait(time.Minute) == nil {
-					seen, err = ping.Call(s, host{name})
+					seen, err = ping.Call(s, host{Name: name})
 				}
 				return seen.Evidence, err
 			}),
@@ -85,12 +88,13 @@ func survey() runtime.Investigation {
 // submission makes an action for each host, in each of its rounds.
 func submission(foundBy string, rounds int) runtime.Investigation {
 	submit := runtime.Tool[host, sighting]{Name: "submit", Reach: runtime.Local, Action: true, FoundBy: foundBy}
+	submit.Identity = func(h host) string { return h.Name }
 	search := runtime.Tool[host, sighting]{Name: "search", Reach: runtime.Local}
 	return runtime.Investigation{
 		Kind: "submission", Input: hosts{}, Rounds: rounds, Tools: []runtime.Binding{submit.Bind(sight), search.Bind(sight)},
 		Steps: []runtime.Step{
 			gather(func(s *runtime.Scope, name string) (artifacts.EvidenceID, error) {
-				seen, err := submit.Call(s, host{name})
+				seen, err := submit.Call(s, host{Name: name})
 				return seen.Evidence, err
 			}),
 			runtime.NewStep("judge", judge),

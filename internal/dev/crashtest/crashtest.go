@@ -9,13 +9,16 @@
 //     half-way, as on a full disk;
 //   - the power fails at each of those points, which drops every byte and every
 //     folder entry that was not synced;
+//   - an older build wrote the transcripts, which are cut at each line's end: its
+//     arguments, results, steps, artifacts, settings, rules or wording differ;
 //   - two resumers race.
 //
 // Each time, nothing acknowledged may be lost, and a resume must reach the
 // reference's report and evidence without repeating an action, or a call whose
 // result survived. Its transcripts must then be durable, and each distinct
 // sequence of events must pass an audit and a replay. It may refuse only if a
-// checkpoint file shows that synced events are gone, and must then name the damage.
+// checkpoint file shows that synced events are gone, and must then name the damage,
+// or if the session has a setting that it does not know.
 //
 // The suite stands in for the operator: it approves each action, and says
 // truthfully whether one whose result was lost took effect.
@@ -101,7 +104,7 @@ func (s *suite) violations() iter.Seq[error] {
 func (s *suite) playAll(stopped *atomic.Bool, broken chan<- error) {
 	var trials sync.WaitGroup
 	cores := make(chan struct{}, goruntime.GOMAXPROCS(0))
-	for _, scenarios := range []iter.Seq2[string, scenario]{s.faults, s.cuts, s.race} {
+	for _, scenarios := range []iter.Seq2[string, scenario]{s.faults, s.cuts, s.upgrades, s.race} {
 		for name, play := range scenarios {
 			if stopped.Load() {
 				break

@@ -50,7 +50,7 @@ func TestTheSuiteCanFail(t *testing.T) {
 	fickle := submission("", 1)
 	fickle.Tools[0] = runtime.Tool[host, sighting]{Name: "submit", Reach: runtime.Local, Action: true}.Bind(
 		func(ctx context.Context, call *runtime.Call, _ host) (sighting, error) {
-			return sight(ctx, call, host{strconv.FormatInt(calls.Add(1), 10)})
+			return sight(ctx, call, host{Name: strconv.FormatInt(calls.Add(1), 10)})
 		})
 
 	for _, test := range []struct {

@@ -28,6 +28,11 @@ func (t *trial) recover() error {
 	if err := t.survey(); err != nil {
 		return err
 	}
+	return t.conclude()
+}
+
+// conclude finishes the case, and holds it to the reference.
+func (t *trial) conclude() error {
 	err := t.finish()
 	if len(t.repeats) > 0 {
 		return errors.Join(t.repeats...)

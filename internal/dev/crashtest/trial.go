@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"
@@ -33,7 +34,7 @@ func (t *trial) boot(content image) (err error) {
 	t.disk, err = mount(t.dir, content)
 	t.disk.ignoresSync, t.disk.writing = t.ignoresSync, t.writing
 	t.runtime = &runtime.Runtime{
-		Store:          sessions.NewStore(t.dir).WithDisk(t.disk),
+		Store:          disk.With(t.disk, t.dir, sessions.NewStore),
 		Investigations: t.investigations,
 		Skills:         t.skills,
 		Hooks:          sessions.Hooks{Now: t.now, Observe: t.observe},

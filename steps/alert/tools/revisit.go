@@ -64,7 +64,7 @@ func WriteTimeline(ctx context.Context, store *sessions.Store, id string, w io.W
 		var matches calls.Matches
 		switch d := data.(type) {
 		case transcripts.ResumeStarted:
-			if d.RetryFailed {
+			if d.Restarts() {
 				digests = nil
 			}
 		case transcripts.ToolResult:

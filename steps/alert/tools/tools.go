@@ -24,10 +24,9 @@ import (
 // Investigation returns the triage with its tools.
 func Investigation(k *kit.Kit) runtime.Investigation {
 	t := &toolbox{progress: k.Progress}
-	return alert.Define(append([]runtime.Binding{
-		calls.LoadRules.Bind(t.loadRules),
-		calls.MatchLog.Bind(t.matchLog),
-	}, lookuptools.Bind(k)...)...)
+	load, match := calls.LoadRules.Bind(t.loadRules), calls.MatchLog.Bind(t.matchLog)
+	load.Rules, match.Rules = detect.BuiltInDigest, detect.BuiltInDigest
+	return alert.Define(append([]runtime.Binding{load, match}, lookuptools.Bind(k)...)...)
 }
 
 // toolbox keeps the last ruleset compiled, since every call of a session has the same.

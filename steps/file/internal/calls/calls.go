@@ -35,7 +35,8 @@ func scanner(name, description string) runtime.Tool[Query, Observed] {
 var (
 	Submit = runtime.Tool[Submission, Task]{
 		Name: "sandbox_submit", Reach: runtime.Own, Action: true, FoundBy: FindTask.Name, Timeout: 15 * time.Minute,
-		Sends: submitted, Description: "Gives a file to your CAPEv2 sandbox, which runs it.",
+		Identity: func(s Submission) string { return "the sample " + s.Sample.SHA256 },
+		Sends:    submitted, Description: "Gives a file to your CAPEv2 sandbox, which runs it.",
 	}
 	FindTask = runtime.Tool[Submission, Task]{
 		Name: "sandbox_find", Reach: runtime.Own, Timeout: 2 * time.Minute,
