@@ -25,6 +25,7 @@ type exported struct {
 
 func (a *app) exportCommand() *cobra.Command {
 	var output string
+	var confirmed bool
 	command := &cobra.Command{
 		Use:   "export ID",
 		Short: "Write a case as one archive, for casebook import",
@@ -34,7 +35,14 @@ were cited are.`,
 		Example: "  casebook export 7Q3ZK\n  casebook export 7Q3ZK -o case.zip",
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "the `file` to write, or - for standard output (default <id>"+bundle.Extension+")")
+	command.Flags().BoolVar(&confirmed, "yes", false, "export even a transcript that holds a credential")
 	return a.onSessions(command, nil, func(rt *runtime.Runtime, ids []string) error {
+		if secret, err := bundle.HoldsSecret(rt.Store, ids[0]); err != nil {
+			return err
+		} else if secret && !confirmed {
+			return withHint(errors.New("the transcript holds a credential, which can't be masked without breaking its hash chain"),
+				"share the handoff, which is masked, or export it all the same with --yes")
+		}
 		if output == "-" {
 			if a.atTerminal() {
 				return usage(errors.New("an archive is not for a terminal: redirect it, or name a file"))

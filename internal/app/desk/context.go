@@ -59,7 +59,7 @@ func (d *Desk) Context(ctx context.Context, session, id string) (Context, error)
 	state, err := d.Runtime.Store.Scan(session, func(before *sessions.SessionArtifactContext, event transcripts.Event, data transcripts.Data) error {
 		result, _ := data.(transcripts.ToolResult)
 		for _, e := range result.Evidence {
-			asked := text.Clip(string(before.Call(result.Key).Asked.Args), 2000)
+			asked := string(before.Call(result.Key).Asked.Args)
 			calls[e.Fingerprint()] = ToolCall{Seq: event.Seq, Time: event.Time, Step: event.Step, Tool: result.Tool, Asked: asked}
 		}
 		return nil
@@ -76,6 +76,8 @@ func (d *Desk) Context(ctx context.Context, session, id string) (Context, error)
 		return Context{}, InputError{fmt.Errorf("the handoff cites no evidence %q", text.Clip(id, 40))}
 	}
 	c := Context{Evidence: h.Evidence[i], Call: calls[h.Evidence[i].Fingerprint]}
+	asked, _ := secrets.MaskJSON([]byte(c.Call.Asked)) // an older transcript holds pasted text as it came
+	c.Call.Asked = text.Clip(string(asked), 2000)
 	if c.Lines, err = d.lines(ctx, state.Start.Input, c.Evidence.Source); err != nil {
 		c.NoLines = "The lines around it cannot be shown: " + err.Error() + "."
 	}

@@ -39,7 +39,7 @@ func (s *server) list(c *call) (history, error) {
 	return page, err
 }
 
-// standing is a session as it stands.
+// standing is a session's current state.
 type standing struct {
 	Handoff handoff.Handoff `json:"handoff"`
 	// Running says that it is being worked on, or waits its turn.
@@ -90,8 +90,17 @@ func (s *server) report(c *call) error {
 
 // archive is built whole before it is sent, so that a fault is never a short file.
 func (s *server) archive(c *call) error {
+	secret, err := bundle.HoldsSecret(s.store, c.session)
+	switch {
+	case err != nil:
+		return err
+	case secret && !c.caller.Role.may(analyst):
+		return refuse(http.StatusForbidden, "this transcript holds a credential, so a reader can't download it; the handoff is masked")
+	case secret:
+		c.w.Header().Set("X-Casebook-Holds-Secret", "true") // the console asks for confirmation
+	}
 	var content bytes.Buffer
-	err := bundle.Write(&content, s.store, c.session)
+	err = bundle.Write(&content, s.store, c.session)
 	if err == nil {
 		c.attach(bundle.MediaType, bundle.Extension, content.Bytes())
 	}

@@ -24,7 +24,8 @@ func open(ctx context.Context, source alert.Source, asItIs bool) (inputs.Opened,
 	if source.File.Path != "" {
 		return inputs.Open(ctx, source.File, asItIs)
 	}
-	content := io.NewSectionReader(strings.NewReader(source.Text), 0, int64(len(source.Text)))
+	pasted := strings.NewReader(pastedText(source))
+	content := io.NewSectionReader(pasted, 0, pasted.Size())
 	return inputs.Opened{SectionReader: content, Closer: io.NopCloser(nil), File: source.File}, nil
 }
 

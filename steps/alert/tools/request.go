@@ -1,9 +1,7 @@
 package tools
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/netip"
@@ -11,14 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
-	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"
 	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
 )
@@ -26,15 +22,12 @@ import (
 // DefaultLookups is how many indicators are looked up unless the user says otherwise.
 const DefaultLookups = 10
 
-// maxPasted is the most text that a transcript keeps. More is spooled to a blob.
-const maxPasted = 256 << 10
-
 // Options say what to investigate, and how to read it.
 type Options struct {
 	// Paths are files and folders.
 	Paths []string
 	// Pasted, unless nil, is text or a stream, such as standard input. One that is
-	// long or is not text is kept in Store.
+	// long, is not text or holds a credential is kept in Store.
 	Pasted io.Reader
 	Store  *sessions.Store
 
@@ -98,30 +91,6 @@ func firstMonth(sources []alert.Source) int {
 		}
 	}
 	return int(months.First())
-}
-
-func paste(ctx context.Context, r io.Reader, store *sessions.Store) (alert.Source, error) {
-	const name = "pasted"
-	head, err := io.ReadAll(io.LimitReader(r, maxPasted+1))
-	if err != nil {
-		return alert.Source{}, err
-	}
-	if len(head) <= maxPasted && utf8.Valid(head) && !bytes.Contains(head, []byte{0}) {
-		return alert.Source{File: artifacts.File{Name: name}, Text: string(head)}, nil
-	}
-	if store == nil {
-		return alert.Source{}, errors.New("it is too long to keep without a store")
-	}
-	path, err := store.KeepBlob(io.MultiReader(bytes.NewReader(head), r))
-	if err != nil {
-		return alert.Source{}, err
-	}
-	files, err := inputs.Pin(ctx, []string{path}, nil)
-	if err != nil {
-		return alert.Source{}, err
-	}
-	files[0].Name = name
-	return alert.Source{File: files[0]}, nil
 }
 
 func pinRuleset(ctx context.Context, rules, block, allow []string) (pinned alert.Ruleset, err error) {

@@ -54,6 +54,8 @@ type Source struct {
 	// File has only a name if Text is the content.
 	File artifacts.File `json:"file"`
 	Text string         `json:"text,omitempty"`
+	// Original is the blob that holds the text as it was pasted, if masking changed it.
+	Original string `json:"original,omitempty"`
 	// Modified is the time from which a missing year is worked out.
 	Modified time.Time `json:"modified,omitzero"`
 }

@@ -25,11 +25,23 @@ export function noteButton(act) {
   return button("", open, icon("note"), "Add a note");
 }
 
+// downloadArchive first asks whether the transcript holds a credential, as an older one may.
+async function downloadArchive(event) {
+  event.preventDefault();
+  const { href } = event.currentTarget;
+  const reply = await fetch(href, { method: "HEAD" }).catch(() => null);
+  if (reply?.status === 403) return toast("This transcript holds a credential, so a reader can't download it.");
+  if (!reply?.ok) return toast("The archive cannot be downloaded. Reload the page and try again.");
+  if (reply.headers.has("X-Casebook-Holds-Secret") && !confirm("This transcript holds a credential that can't be masked. Download it all the same?")) return;
+  el("a", { href, download: true }).click();
+}
+
 export function downloadMenu(path, formats) {
   const link = (to, words) => el("a", { href: address(path + to), download: true }, words);
+  const archive = Object.assign(link("/archive", "Archive, for casebook import"), { onclick: downloadArchive });
   const summary = el("summary.button", icon("download"), "Download");
   const menu = el("details.menu", summary,
-    el("div.card", formats.map((format) => link("/handoff?format=" + format, formatNames[format] ?? format)), el("hr"), link("/archive", "Archive, for casebook import")));
+    el("div.card", formats.map((format) => link("/handoff?format=" + format, formatNames[format] ?? format)), el("hr"), archive));
 
   function close() {
     if (menu.contains(document.activeElement)) summary.focus();
