@@ -54,15 +54,34 @@ type chatReply struct {
 		Error        *json.RawMessage `json:"error"`
 		FinishReason string           `json:"finish_reason"`
 		Message      struct {
-			Content   string            `json:"content"`
-			Refusal   string            `json:"refusal"`
-			ToolCalls []json.RawMessage `json:"tool_calls"`
+			Content          chatContent       `json:"content"`
+			Reasoning        chatContent       `json:"reasoning"`
+			ReasoningContent chatContent       `json:"reasoning_content"`
+			Refusal          string            `json:"refusal"`
+			ToolCalls        []json.RawMessage `json:"tool_calls"`
 		} `json:"message"`
 	} `json:"choices"`
 	Usage struct {
 		PromptTokens     int `json:"prompt_tokens"`
 		CompletionTokens int `json:"completion_tokens"`
 	} `json:"usage"`
+}
+
+// chatContent is a message's text, which Mistral may send as a list of parts.
+type chatContent string
+
+func (c *chatContent) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(c))
+	}
+	var parts []struct{ Type, Text string }
+	_ = json.Unmarshal(data, &parts) // any other form holds no text
+	for _, part := range parts {
+		if part.Type == "text" {
+			*c += chatContent(part.Text)
+		}
+	}
+	return nil
 }
 
 func (c chat) send(ctx context.Context, p prompt, st style) (answer, *Error) {
@@ -89,8 +108,13 @@ func (c chat) send(ctx context.Context, p prompt, st style) (answer, *Error) {
 	case choice.Message.Refusal != "":
 		return a, c.fail(Refused, "the model refused")
 	}
-	a.content = choice.Message.Content
-	a.truncated = choice.FinishReason == "length"
+	reasoning := string(cmp.Or(choice.Message.ReasoningContent, choice.Message.Reasoning))
+	a.content, a.thought = string(choice.Message.Content), reasoning != ""
+	a.truncated = choice.FinishReason == "length" || choice.FinishReason == "model_length"
+	// LM Studio applies the schema to the reasoning, which is then the whole answer.
+	if strings.TrimSpace(a.content) == "" && json.Valid([]byte(unfence(reasoning))) {
+		a.content = reasoning
+	}
 	a.calledTool = len(choice.Message.ToolCalls) > 0
 	return a, nil
 }

@@ -138,8 +138,10 @@ func (s *service) serverFault(said words, detail string) *Error {
 	switch {
 	case said.has("more system memory", "out of memory"):
 		e.Fix = "choose a smaller model, or lower --model-context"
-	case said.has("schema", "grammar", "required for format", "routing requirements"):
-		e.rejected = formatParameter // Ollama and OpenRouter report this as their own failure
+	case said.has("routing requirements"):
+		e.rejected = unnamedParameter
+	case said.has("schema", "grammar", "required for format"):
+		e.rejected = formatParameter // Ollama reports this as its own failure
 	default:
 		e.transient = true
 	}
@@ -158,10 +160,12 @@ func (s *service) badRequest(status int, said words, detail string) *Error {
 		e.rejected = tokenCapParameter
 	case said.has("temperature"):
 		e.rejected = temperatureParameter
+	case said.has("requested parameters"):
+		e.rejected = unnamedParameter
 	case said.has("support thinking", "think value"):
 		e.rejected = thinkParameter
 	case said.has("response_format", "response format", "schema", "json_object", "json mode", "grammar", "guided_json", "nvext",
-		"structured output", "invalid format", ".format", "requested parameters"):
+		"structured output", "invalid format", ".format"):
 		e.rejected = formatParameter
 	case said.has("model") && (gone || said.has("not found", "not exist", "not a valid model", "invalid model")),
 		gone && s.preset.Hosted && s.BaseURL == s.preset.BaseURL,

@@ -2,10 +2,12 @@ package llm
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/casebook/casebook/internal/client/llm/internal/schema"
@@ -34,12 +36,24 @@ type prompt struct {
 	maxTokens    int
 }
 
+// tokens estimates the prompt's length.
+func (p prompt) tokens() int { return (len(p.system) + len(p.user)) / bytesPerToken }
+
 // answer is what a model said, in either protocol.
 type answer struct {
 	content       string
+	thought       bool // the server sent reasoning beside the content
 	truncated     bool
 	calledTool    bool
 	input, output int
+}
+
+// cutOff reports whether the token limit ended the answer before its object was whole.
+func (a answer) cutOff() bool { return a.truncated && !json.Valid([]byte(a.content)) }
+
+// reasoned reports whether tokens went to reasoning, which some servers do not show.
+func (a answer) reasoned() bool {
+	return a.thought || strings.Contains(a.content, "think>") || strings.TrimSpace(a.content) == "" || a.output > 2*len(a.content)
 }
 
 type client struct {
@@ -49,6 +63,8 @@ type client struct {
 
 	mu      sync.Mutex
 	learned style
+	// enoughTokens is the cap under which a reasoning model last finished.
+	enoughTokens atomic.Int64
 }
 
 func (c *client) Complete(ctx context.Context, r Request) (Reply, error) {
@@ -59,7 +75,7 @@ func (c *client) Complete(ctx context.Context, r Request) (Reply, error) {
 			return e
 		}
 		return retry(ctx, c.firstWait, func() *Error {
-			a, e := c.negotiate(ctx, p)
+			a, e := c.withRoomToReason(ctx, p)
 			reply.InputTokens += a.input
 			reply.OutputTokens += a.output
 			if e == nil {
@@ -144,7 +160,7 @@ func (c *client) prepare(r Request) (prompt, *Error) {
 // checkFit guards against servers that cut a long prompt without saying so.
 // A limit of zero is unknown.
 func (s *service) checkFit(p prompt, limit int) *Error {
-	need := (len(p.system)+len(p.user))/bytesPerToken + p.maxTokens
+	need := p.tokens() + p.maxTokens
 	if limit > 0 && need > limit {
 		return s.fail(ContextOverflow, fmt.Sprintf("with its reply it needs about %d tokens, and there is room for %d", need, limit))
 	}

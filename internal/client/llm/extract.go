@@ -22,7 +22,7 @@ var objectStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // object finds the JSON object in an answer. Its errors quote none of the
 // answer, which is unverified and must not reach a handoff by that road.
 func (s *service) object(a answer, want *schema.Schema) (json.RawMessage, *Error) {
-	if a.truncated && !json.Valid([]byte(a.content)) {
+	if a.cutOff() {
 		return nil, s.fail(CutOff, hitTokenLimit)
 	}
 	value, err := extract(a.content)

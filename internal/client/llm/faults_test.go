@@ -52,7 +52,7 @@ func TestProviderErrors(t *testing.T) {
 
 		{"groq", 413, `{"error":{"message":"Limit 6000","code":"rate_limit_exceeded"}}`, llm.ContextOverflow, "larger requests", 1},
 		{"groq", 400, `{"error":{"message":"Does not match the schema","code":"json_validate_failed"}}`, llm.NotJSON, "rejected", 3},
-		{"groq", 400, `{"error":{"code":"json_validate_failed","failed_generation":"max completion tokens reached"}}`, llm.CutOff, "token limit", 1},
+		{"groq", 400, `{"error":{"code":"json_validate_failed","failed_generation":"max completion tokens reached"}}`, llm.CutOff, "token limit", 9},
 		{"groq", 400, `{"error":{"message":"Called a tool","code":"tool_use_failed","failed_generation":""}}`, llm.Unsupported, "native tool call", 3},
 
 		{"together", 402, `{"error":{"message":"Limit reached"}}`, llm.NoCredit, "add credit", 1},

@@ -36,7 +36,8 @@ type Request struct {
 	// Schema is a JSON Schema whose references, if any, point into its $defs.
 	// The model writes properties in the order given. Empty means any object.
 	Schema json.RawMessage
-	// MaxTokens caps the reply, reasoning included. Zero means 1,024.
+	// MaxTokens caps the reply. Zero means 1,024. A model that spends it on
+	// reasoning is asked again with more.
 	MaxTokens int
 }
 

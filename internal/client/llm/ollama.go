@@ -35,6 +35,7 @@ func (o ollama) send(ctx context.Context, p prompt, st style) (answer, *Error) {
 	var done bool
 	err := o.api().Chat(ctx, o.request(p, st, info), func(r api.ChatResponse) error {
 		a.content += r.Message.Content
+		a.thought = a.thought || r.Message.Thinking != ""
 		a.calledTool = a.calledTool || len(r.Message.ToolCalls) > 0
 		a.truncated = r.DoneReason == "length"
 		a.input, a.output, done = r.PromptEvalCount, r.EvalCount, r.Done

@@ -70,7 +70,7 @@ func TestRejectedParametersAreGivenUpAndRemembered(t *testing.T) {
 		{"nvidia", reject(400, "response_format or guided_json is not supported"),
 			[]string{`"json_schema"`, `0,"guided_json"`, `"nvext":{"guided_json"`, `!json_`}},
 		{"openrouter", reject(404, "No endpoints found that can handle the requested parameters"),
-			[]string{`"strict"`, `"json_schema"`, `"json_object"`, `!require_parameters`}},
+			[]string{`"strict"`, `!temperature`, `"json_schema"`, `!temperature`, `"json_object"`, `!temperature`, `!require_parameters`}},
 		{"ollama", reject(500, "invalid JSON schema in format"), []string{`"format":{`, `"format":"json"`, `!"format"`}},
 		{"ollama", reject(400, `"tiny" does not support thinking`), []string{`"think"`, `!"think"`}},
 	} {

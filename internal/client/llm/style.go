@@ -20,6 +20,7 @@ const (
 	tokenCapParameter
 	temperatureParameter
 	thinkParameter
+	unnamedParameter // OpenRouter does not say which
 )
 
 // style is what a client has learned about the requests that its server takes.
@@ -34,6 +35,15 @@ type style struct {
 // without returns the next style to try once p is rejected, or s if there is none.
 func (s style) without(p parameter, formats []format) style {
 	switch p {
+	case unnamedParameter:
+		// The schema matters more than the temperature, so it goes last. If it was at
+		// fault, the next format gets the temperature back.
+		if s.noTemperature = !s.noTemperature; !s.noTemperature {
+			if s.formatsRejected == len(formats)-1 {
+				s.noTemperature = true
+			}
+			return s.without(formatParameter, formats)
+		}
 	case formatParameter:
 		s.formatsRejected = min(s.formatsRejected+1, len(formats)-1)
 	case tokenCapParameter:
