@@ -46,11 +46,17 @@ func TestOfficialMCPClientDrivesAnInvestigation(t *testing.T) {
 	if b.check(json.Unmarshal([]byte(structured), &h)); h.Verdict.Label != "deployment_regression" || prose != string(b.run("handoff", h.Session)) {
 		t.Errorf("got %s", prose)
 	}
+	var only struct{ Report string }
+	if b.check(json.Unmarshal([]byte(structured), &only)); only.Report != prose || len(structured) > len(prose)*5/4 {
+		t.Errorf("a client that shows only the structured content gets %d bytes for a report of %d", len(structured), len(prose))
+	}
 	session := `"session":"` + h.Session + `"`
 	for tool, args := range map[string]string{"search": `{"term":"payments"}`, "get_handoff": "{" + session + "}", "resume": "{" + session + "}"} {
 		_, structured = call(tool, args, false)
 		b.contains(structured, session)
 	}
+	_, structured = call("get_handoff", "{"+session+`,"json":true}`, false)
+	b.check(json.Unmarshal([]byte(structured), &h))
 	_, structured = call("get_evidence", "{"+session+`,"evidence":"e1"}`, false)
 	b.contains(structured, h.Evidence[0].Fingerprint)
 	prose, _ = call("investigate_file", `{"paths":["../page.yaml"]}`, true)

@@ -48,6 +48,10 @@ type (
 	sessionArgs struct {
 		Session string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
 	}
+	handoffArgs struct {
+		Session string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
+		JSON    bool   `json:"json,omitempty" jsonschema:"return every field as JSON, which is about twice as long"`
+	}
 	evidenceArgs struct {
 		Session  string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
 		Evidence string `json:"evidence" jsonschema:"its id in the handoff, such as e1"`
@@ -143,21 +147,40 @@ func (t tools) ended(state *sessions.SessionArtifactContext, err error) (*mcp.Ca
 	return report(desk.SaveHandoff(t.Runtime.Store, state))
 }
 
-func (t tools) handoff(_ context.Context, _ *mcp.CallToolRequest, args sessionArgs) (*mcp.CallToolResult, any, error) {
+func (t tools) handoff(_ context.Context, _ *mcp.CallToolRequest, args handoffArgs) (*mcp.CallToolResult, any, error) {
 	id, err := t.Runtime.Store.Resolve(args.Session)
 	if err != nil {
 		return nil, nil, err
 	}
-	return report(desk.Handoff(t.Runtime.Store, id))
+	h, err := desk.Handoff(t.Runtime.Store, id)
+	if args.JSON {
+		return nil, h, err
+	}
+	return report(h, err)
 }
 
-// report gives a handoff as Markdown for the model, and as JSON for a program.
+// summary is the structured form of a result. Some clients show a model nothing
+// else, so it carries the Markdown and not the much longer JSON.
+type summary struct {
+	Session string          `json:"session"`
+	Kind    string          `json:"kind"`
+	Status  sessions.Status `json:"status"`
+	Verdict struct {
+		Label      string  `json:"label"`
+		Confidence float64 `json:"confidence"`
+	} `json:"verdict"`
+	Report string `json:"report"`
+}
+
+// report gives a handoff as Markdown, and as its summary.
 func report(h handoff.Handoff, err error) (*mcp.CallToolResult, any, error) {
 	if err != nil {
 		return nil, nil, err
 	}
 	prose, err := h.Render(handoff.Markdown)
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(prose)}}}, h, err
+	s := summary{Session: h.Session, Kind: h.Kind, Status: h.Status, Report: string(prose)}
+	s.Verdict.Label, s.Verdict.Confidence = h.Verdict.Label, h.Verdict.Confidence
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: s.Report}}}, s, err
 }
 
 func (t tools) evidence(ctx context.Context, _ *mcp.CallToolRequest, args evidenceArgs) (*mcp.CallToolResult, any, error) {
