@@ -92,7 +92,7 @@ func (s *Service) land(key string, f *flight) {
 // call waits for its turn, which is not charged to the time-out, and asks.
 func (s *Service) call(ctx context.Context, target *url.URL, req Request, read func(Reply) error) (Reply, error) {
 	gate := s.gate(target.Host)
-	wait, ok := gate.reserve(time.Now(), s.client.options.maxQueue())
+	wait, ok := gate.reserve(time.Now(), s.maxQueue())
 	if !ok {
 		return Reply{}, s.limited(wait)
 	}

@@ -61,8 +61,9 @@ type Config struct {
 	KeyHeader string // the header that carries Key; "Authorization" makes it a bearer token
 	KeyParam  string // or the query parameter that does
 
-	Every    time.Duration // one request is earned this often; 0 is no limit
-	Burst    int           // how many can be saved up
+	Every    time.Duration // the average time between requests; 0 is no limit
+	Burst    int           // the most requests in any span of Burst times Every
+	MaxWait  time.Duration // for a turn; 30 s if 0
 	Timeout  time.Duration // for a call with its retries; 10 s if 0
 	MaxBytes int64         // for a reply after decompression; 4 MiB if 0
 	TTL      time.Duration // how long a reply is reused; 0 is never

@@ -1,32 +1,38 @@
 package fetch
 
 import (
+	"cmp"
 	"net/http"
 	"strconv"
 	"sync"
 	"time"
-
-	"golang.org/x/time/rate"
 )
 
 // maxQueue is the longest that a call waits for its turn. With a share of the
 // limit turns are rarer, so it waits longer, though within its tool's time-out.
-func (o Options) maxQueue() time.Duration {
-	return time.Duration(float64(30*time.Second) / max(o.Share, 1.0/3))
+func (s *Service) maxQueue() time.Duration {
+	return time.Duration(float64(cmp.Or(s.config.MaxWait, 30*time.Second)) / max(s.client.options.Share, 1.0/3))
 }
 
 // A gate paces the requests to one host, by our limit and by the host's word.
+// Services count requests in a sliding window, so it does too: a token bucket
+// would let through a burst and its refill within one window.
 type gate struct {
-	mu      sync.Mutex
-	limiter *rate.Limiter
-	opens   time.Time
+	limit  int
+	window time.Duration
+
+	mu    sync.Mutex
+	turns []time.Time // the last limit of them, in order
+	opens time.Time
 }
 
 func (s *Service) gate(host string) *gate {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.gates[host] == nil {
-		s.gates[host] = &gate{limiter: rate.NewLimiter(rate.Every(s.config.Every), max(1, s.config.Burst))}
+		limit := max(1, s.config.Burst)
+		window := time.Duration(limit) * s.config.Every
+		s.gates[host] = &gate{limit: limit, window: window + window/30} // requests arrive with varying delay
 	}
 	return s.gates[host]
 }
@@ -36,10 +42,13 @@ func (s *Service) gate(host string) *gate {
 func (g *gate) reserve(now time.Time, patience time.Duration) (wait time.Duration, ok bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	turn := g.limiter.ReserveN(now, 1)
-	wait = max(turn.DelayFrom(now), g.opens.Sub(now))
-	if wait > patience {
-		turn.CancelAt(now)
+	wait = max(0, g.opens.Sub(now))
+	if len(g.turns) == g.limit && g.window > 0 {
+		wait = max(wait, g.turns[0].Add(g.window).Sub(now))
+	}
+	if wait <= patience {
+		g.turns = append(g.turns, now.Add(wait))
+		g.turns = g.turns[max(0, len(g.turns)-g.limit):]
 	}
 	return wait, wait <= patience
 }

@@ -8,7 +8,9 @@ import (
 	"net/url"
 	"os"
 	"strconv"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -70,8 +72,8 @@ func TestTheGateWaitsForTheLaterOfBothLimits(t *testing.T) {
 	g := New(Options{}).Service(Config{Every: 10 * time.Second}).gate("")
 	now := time.Now()
 	g.pause(now.Add(3 * time.Second))
-	for i, want := range []time.Duration{3, 10, 20, 20} {
-		if wait, ok := g.reserve(now, 15*time.Second); wait != want*time.Second || ok != (want < 15) {
+	for i, want := range []time.Duration{3, 13, 24, 24} {
+		if wait, ok := g.reserve(now, 15*time.Second); wait.Round(time.Second) != want*time.Second || ok != (want < 15) {
 			t.Errorf("turn %d: wait %s, %t", i, wait, ok)
 		}
 	}
@@ -101,15 +103,50 @@ func TestTheCacheIsBoundedAndExpires(t *testing.T) {
 	}
 }
 
+func TestTenCallsAllGetPastAServiceThatAllowsFourInAnyMinute(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var arrivals []time.Time
+		client := New(Options{})
+		client.direct.RegisterProtocol("http", roundTripper(func(r *http.Request) (*http.Response, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			reply := httptest.NewRecorder()
+			if arrivals = append(arrivals, time.Now()); len(arrivals) > 4 && time.Since(arrivals[len(arrivals)-5]) <= time.Minute {
+				reply.WriteHeader(http.StatusTooManyRequests)
+			}
+			response := reply.Result()
+			response.Request = r
+			return response, nil
+		}))
+		service := client.Service(Config{Name: "quota", BaseURL: "http://127.0.0.1", Every: 15 * time.Second, Burst: 4, MaxWait: 130 * time.Second})
+		var calls sync.WaitGroup
+		for i := range 10 {
+			calls.Go(func() {
+				if err := service.Do(t.Context(), Request{URL: strconv.Itoa(i)}, func(Reply) error { return nil }); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if calls.Wait(); len(arrivals) != 10 {
+			t.Errorf("ten calls took %d requests", len(arrivals))
+		}
+	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
 func TestAShareDividesTheRateAndTheBurst(t *testing.T) {
 	const turns = 7
-	for share, want := range map[float64]time.Duration{0: 3 * time.Second, 0.5: 10 * time.Second, 0.1: time.Minute} {
+	for share, want := range map[float64]time.Duration{0: 4 * time.Second, 0.5: 12 * time.Second, 0.1: 62 * time.Second} {
 		g := New(Options{Share: share}).Service(Config{Every: time.Second, Burst: 4}).gate("host")
 		var wait time.Duration
 		for now, i := time.Now(), 0; i < turns; i++ {
 			wait, _ = g.reserve(now, time.Hour)
 		}
-		if wait.Round(time.Millisecond) != want {
+		if wait.Round(time.Second) != want {
 			t.Errorf("with a share of %v, turn %d comes after %s, want %s", share, turns, wait, want)
 		}
 	}

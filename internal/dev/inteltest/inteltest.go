@@ -29,6 +29,8 @@ type Record struct {
 	// Malware names a family. It lists the value with threatfox, urlhaus and
 	// malwarebazaar, and is virustotal's label.
 	Malware string
+	// Contacts has threatfox list this indicator for a sample, and not the sample's hash.
+	Contacts string
 
 	Location     intel.Location      // ipapi
 	Registration *intel.Registration // rdap and whois; set it for the registered domain

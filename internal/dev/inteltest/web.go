@@ -1,10 +1,12 @@
 package inteltest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -118,22 +120,33 @@ func virusTotal(_ *http.Request, value string, record Record) (int, any) {
 	}}}
 }
 
+type threatFoxQuery struct {
+	Term string `json:"search_term"`
+	Hash string `json:"hash"`
+}
+
+// readThreatFox leaves the body to be read again. A bad query has no record.
+func readThreatFox(r *http.Request) (query threatFoxQuery) {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	_ = json.Unmarshal(body, &query)
+	return query
+}
+
 func threatFoxValue(r *http.Request) string {
-	var query struct {
-		Term string `json:"search_term"`
-		Hash string `json:"hash"`
-	}
-	_ = json.NewDecoder(r.Body).Decode(&query) // a bad query has no record
+	query := readThreatFox(r)
 	return query.Term + query.Hash
 }
 
-func threatFox(_ *http.Request, value string, record Record) (int, any) {
-	if record.Malware == "" {
+// threatFox answers search_ioc with what is listed, and search_hash only with what a sample contacts.
+func threatFox(r *http.Request, value string, record Record) (int, any) {
+	byHash := readThreatFox(r).Hash != ""
+	if record.Malware == "" || byHash != (record.Contacts != "") {
 		return http.StatusOK, object{"query_status": "no_result", "data": "no results"}
 	}
 	switch subject, _ := indicator.Parse(value); {
-	case subject.Type.IsHash():
-		value = "c2.example"
+	case byHash:
+		value = record.Contacts
 	case subject.Type == indicator.IP:
 		value = urlHost(value) + ":443"
 	}

@@ -33,7 +33,7 @@ func passiveDNS(e env) Source {
 	return e.open(fetch.Config{
 		Name: "passive_dns", BaseURL: "https://api.mnemonic.no/pdns/v3",
 		KeyVar: "MNEMONIC_API_KEY", KeyHeader: "Argus-API-Key",
-		Every: 6 * time.Second, Burst: 5,
+		Every: 6 * time.Second, Burst: 10, MaxWait: quotaWait,
 		Throttled: func(r fetch.Reply) (time.Duration, bool) {
 			if r.Status != http.StatusPaymentRequired {
 				return 0, false

@@ -18,6 +18,9 @@ import (
 // It must never pass for "no record".
 var errShape = errors.New("unexpected reply")
 
+// quotaWait lets a call wait for the minute after next, where a service counts by the minute.
+const quotaWait = 130 * time.Second
+
 // A source is the part of a [Source] that all have in common.
 type source struct {
 	name     string
@@ -91,7 +94,7 @@ func (e env) service(config fetch.Config) *fetch.Service {
 		config.Every = 0 // the published limits are the public service's
 	}
 	if perMinute, err := strconv.ParseUint(e.get(prefix+"_RATE"), 10, 16); err == nil && perMinute > 0 {
-		config.Every = time.Minute / time.Duration(perMinute)
+		config.Every, config.Burst = time.Minute/time.Duration(perMinute), int(perMinute)
 	}
 	config.TTL = cmp.Or(config.TTL, time.Hour)
 	return e.client.Service(config)

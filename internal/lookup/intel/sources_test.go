@@ -59,6 +59,8 @@ func TestRisk(t *testing.T) {
 		{"virustotal", link, inteltest.Record{Malicious: 3}, intel.Medium},
 		{"virustotal", address, inteltest.Record{Malicious: 5}, intel.High},
 		{"virustotal", address, raw("virustotal", `{"data":{"attributes":{}}}`), intel.None},
+		{"threatfox", md5, listed, intel.High},
+		{"threatfox", md5, inteltest.Record{Malware: "Demo", Contacts: "c2.example"}, intel.High},
 		{"threatfox", address, listed, intel.High},
 		{"threatfox", address, raw("threatfox", `{"query_status":"ok","data":[{"ioc":"203.0.113.90:80","confidence_level":100}]}`), intel.None},
 		{"threatfox", address, raw("threatfox", `{"query_status":"ok","data":[{"ioc":"http://203.0.113.9/a","confidence_level":50}]}`), intel.Medium},

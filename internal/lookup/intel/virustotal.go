@@ -19,7 +19,7 @@ func virusTotal(e env) Source {
 	return e.keyed(fetch.Config{
 		Name: "virustotal", BaseURL: "https://www.virustotal.com/api/v3",
 		KeyVar: keyVar, KeyHeader: "x-apikey",
-		Every: 15 * time.Second, Burst: 4,
+		Every: 15 * time.Second, Burst: 4, MaxWait: quotaWait,
 		Answers: []int{http.StatusNotFound},
 	}, askVirusTotal, indicator.IP, indicator.Domain, indicator.URL, indicator.MD5, indicator.SHA1, indicator.SHA256)
 }

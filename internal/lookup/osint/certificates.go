@@ -28,7 +28,7 @@ func certificates(connect connector, patience time.Duration) Source {
 	t := transparency{
 		crtsh: connect(fetch.Config{
 			Name: "crtsh", BaseURL: "https://crt.sh",
-			Every: 12 * time.Second, Burst: 2, Timeout: 45 * time.Second, MaxBytes: 32 << 20,
+			Every: 12 * time.Second, Burst: 5, MaxWait: 70 * time.Second, Timeout: 45 * time.Second, MaxBytes: 32 << 20,
 		}),
 		spotter: connect(fetch.Config{
 			Name: "certspotter", BaseURL: "https://api.certspotter.com/v1",

@@ -28,7 +28,7 @@ type Query struct {
 
 func service(name, types, description string) Service {
 	return Service{types: types, Tool: runtime.Tool[Query, Answer]{
-		Name: name, Description: description, Reach: runtime.ThirdParty, Paid: true, Timeout: 2 * time.Minute,
+		Name: name, Description: description, Reach: runtime.ThirdParty, Paid: true, Timeout: 8 * time.Minute,
 		Sends: func(q Query) []string { return []string{q.Value} },
 		OptIn: func(q Query) bool { return !q.Subject },
 	}}
@@ -46,7 +46,7 @@ func Reputation() []Service {
 	return []Service{
 		service("abuseipdb", "ip", "Asks AbuseIPDB how an address has been reported."),
 		service("virustotal", "ip domain url md5 sha1 sha256", "Asks what VirusTotal's engines say. Nothing is uploaded."),
-		service("threatfox", "ip domain url md5 sha256", "Asks abuse.ch's ThreatFox whether malware uses an indicator."),
+		service("threatfox", "ip domain url md5 sha1 sha256", "Asks abuse.ch's ThreatFox whether malware uses an indicator."),
 		service("urlhaus", "ip domain url", "Asks abuse.ch's URLhaus whether a host or URL spreads malware."),
 		service("malwarebazaar", "md5 sha1 sha256", "Asks abuse.ch's MalwareBazaar whether a hash is of known malware."),
 	}
