@@ -26,6 +26,12 @@ import (
 //go:embed fixtures
 var fixtures embed.FS
 
+// Recordings returns the embedded fixtures, on which the demos run.
+func Recordings() fs.FS {
+	sub, _ := fs.Sub(fixtures, "fixtures") // it fails only for a malformed path
+	return sub
+}
+
 // Results are the outcome of one evaluation.
 type Results struct {
 	Fixtures []Fixture `json:"fixtures,omitempty"`

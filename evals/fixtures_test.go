@@ -14,6 +14,7 @@ import (
 	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/internal/base/jsondiff"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/skills"
@@ -53,11 +54,7 @@ func TestFixturesMatchTheDemos(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			env, stop, err := demos.Stage(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer stop()
+			env := standin.ForDemo(t, name)
 			rt.Investigations = steps.All(steps.Config{Getenv: func(name string) string { return env[name] }})
 			report := func(state *sessions.SessionArtifactContext) []byte {
 				encoded := must(transcripts.Marshal(state.Report()))

@@ -32,6 +32,8 @@ func (r *run) answer(ctx context.Context, q question) (sessions.CallState, error
 		}
 	case len(r.earlier) > 0 && q.poll == 0 && tool.accepts(r.earlier[askedFor(q.Tool, q.args)].Result):
 		err = r.reuse(q, *r.earlier[askedFor(q.Tool, q.args)].Result, "it was answered before the steps were started again")
+	case tool.accepts(r.recording[q.Key]):
+		err = r.reuse(q, *r.recording[q.Key], "the session's recording answers it")
 	default:
 		err = r.call(ctx, q, "")
 	}

@@ -94,6 +94,8 @@ func withhold(tool Binding, sends []string, settings transcripts.Settings) (deni
 		return rule(transcripts.Deny, "no-third-party", "--no-third-party allows only your own services"), true
 	case tool.Missing != "":
 		return rule(transcripts.Deny, "unavailable", tool.Missing).failsAs(transcripts.CodeUnavailable), true
+	case settings.Recording != "" && tool.Reach != Local:
+		return rule(transcripts.Deny, "recording", "a session that runs on a recording asks no service"), true
 	case !thirdParty:
 		return ruling{}, false
 	}

@@ -22,6 +22,8 @@ type run struct {
 	// earlier holds, after a retry or an upgrade, the reads that need not be made
 	// again, by askedFor.
 	earlier map[string]sessions.CallState
+	// recording answers in place of services, if the settings name one.
+	recording map[string]*transcripts.ToolResult
 	// beforeUpgrade holds the keys of the actions that an earlier build requested.
 	beforeUpgrade map[string]bool
 	// acting holds a *sync.Mutex for each action's identity.
@@ -41,6 +43,7 @@ func (rt *Runtime) newRun(inv Investigation, session *sessions.Session) *run {
 		r.tools[investigate.Name] = investigate.Bind(r.child)
 	}
 	r.bindModels()
+	r.recording = r.recorded()
 	return r
 }
 

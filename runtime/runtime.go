@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"reflect"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ type Runtime struct {
 	// Offline and NoThirdParty turn those settings on in each session that this
 	// runtime resumes, whatever it began with. Nothing turns them off again.
 	Offline, NoThirdParty bool
+	// Recordings holds <name>.jsonl for each Recording that a session's settings may name.
+	Recordings fs.FS
 	// Hooks set the clock and watch events. Sessions that run at the same time,
 	// as a batch's do, call them at the same time.
 	Hooks sessions.Hooks

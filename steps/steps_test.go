@@ -7,6 +7,7 @@ import (
 	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/internal/dev/crashtest"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/steps"
 )
 
@@ -28,11 +29,7 @@ func TestInvestigationsSurviveCrashes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			env, stop, err := demos.Stage(demo)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer stop()
+			env := standin.ForDemo(t, demo)
 			crashtest.Run(t, steps.All(steps.Config{Getenv: func(name string) string { return env[name] }, CacheDir: t.TempDir()}), request)
 		})
 	}

@@ -46,6 +46,8 @@ type Settings struct {
 	Own []string `json:"own,omitempty"`
 	// LookupServices names the services that the user turned on by name.
 	LookupServices []string `json:"lookup_services,omitempty"`
+	// Recording names the transcript that answers in place of every service, as in a demo.
+	Recording string `json:"recording,omitempty"`
 	// Allow names tools with an outside effect that may run without asking.
 	Allow []string `json:"allow,omitempty"`
 	// ApprovalTTL is how long a proposal can be approved, and an approval used.

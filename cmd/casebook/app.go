@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/internal/app/delivery"
 	"github.com/casebook/casebook/internal/app/view"
 	"github.com/casebook/casebook/internal/base/text"
@@ -84,7 +85,7 @@ func (a *app) runtime() (*runtime.Runtime, error) {
 		return nil, err
 	}
 	a.monitor = view.NewMonitor(a.stderr, os.Getenv)
-	rt := &runtime.Runtime{Store: store, Release: version(), Skills: loaded, Secrets: keys(), Getenv: os.Getenv, Investigations: a.investigations(store, os.Getenv)}
+	rt := &runtime.Runtime{Store: store, Release: version(), Skills: loaded, Secrets: keys(), Getenv: os.Getenv, Investigations: a.investigations(store, os.Getenv), Recordings: evals.Recordings()}
 	for _, skill := range loaded {
 		a.warnOf(skill, rt.Investigations)
 	}

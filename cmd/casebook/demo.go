@@ -25,7 +25,7 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	var victim bool
+	var child bool
 	command := &cobra.Command{
 		Use:   "demo [NAME]",
 		Short: "Investigate an invented case, crash part-way and resume",
@@ -39,55 +39,31 @@ It needs no keys, model or network. The cases are:
 		ValidArgs: demos.Names(),
 		RunE: func(command *cobra.Command, args []string) error {
 			name := append(args, demos.Default)[0]
-			if !victim { // which inherits the environment
-				stop, err := stage(name)
-				if err != nil {
-					return err
-				}
-				defer stop()
-			}
 			rt, err := a.runtime()
 			if err != nil {
 				return err
 			}
-			if victim {
+			if child {
 				return a.runUntilKilled(command.Context(), rt, name)
 			}
 			return a.demo(command.Context(), rt, name)
 		},
 	}
 	command.Flags().Bool("offline", true, "a demo never leaves this machine")
-	command.Flags().BoolVar(&victim, "until-killed", false, "")
+	command.Flags().BoolVar(&child, "until-killed", false, "")
 	_ = command.Flags().MarkHidden("until-killed") // it fails only for a flag that does not exist
 	return command
 }
 
-// stage points this process, and any that it starts, at a demo's services on loopback.
-func stage(name string) (stop func(), err error) {
-	env, stop, err := demos.Stage(name)
-	for variable, value := range env {
-		err = errors.Join(err, os.Setenv(variable, value))
-	}
-	return stop, err
-}
-
-// stageDemo sets up a demo within a server, where it sees none of the environment.
-func (a *app) stageDemo(ctx context.Context, usual *runtime.Runtime, name string) (runtime.Request, *runtime.Runtime, func(), error) {
-	request, err := demoRequest(ctx, usual.Store, name)
-	if err != nil {
-		return request, nil, nil, err
-	}
-	env, stop, err := demos.Stage(name)
-	getenv := func(variable string) string { return env[variable] }
-	return request, &runtime.Runtime{Store: usual.Store, Skills: usual.Skills, Investigations: a.investigations(usual.Store, getenv)}, stop, err
-}
-
+// demoRequest asks for a demo. The session names its recording, so that it asks no
+// service wherever it is resumed.
 func demoRequest(ctx context.Context, store *sessions.Store, name string) (runtime.Request, error) {
 	dir, err := demos.Extract(name, filepath.Join(store.Dir(), "blobs", "demo"))
 	if err != nil {
 		return runtime.Request{}, err
 	}
 	request, _, err := evals.Load(ctx, dir)
+	request.Settings.Offline, request.Settings.Recording = true, name
 	return request, err
 }
 

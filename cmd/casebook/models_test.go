@@ -17,9 +17,9 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/handoff"
-	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/internal/client/llm"
 	"github.com/casebook/casebook/internal/dev/llmtest"
+	"github.com/casebook/casebook/internal/dev/standin"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 
@@ -314,11 +314,8 @@ func TestInvestigationsOnRealServers(t *testing.T) {
 			b := newBench(t)
 			env := append(choosing(start(t)), fmt.Sprint("LLM_CONTEXT=", llmtest.ContextTokens), "LLM_MAX_STEPS=1")
 			b.exits(0, env, "doctor", "--offline")
-			staged, stop, err := demos.Stage("careless-domain")
-			b.check(err)
-			defer stop()
 			var sources []string
-			for name, value := range staged {
+			for name, value := range standin.ForDemo(t, "careless-domain") {
 				sources = append(sources, name+"="+value)
 			}
 			for _, args := range [][]string{append(b.incident, "--offline"), b.breakIn(), {"osint", "larkspur.example", "--authority", "Ours", "--budget", "1", "--json"}} {

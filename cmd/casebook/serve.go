@@ -33,7 +33,7 @@ and CASEBOOK_ACTION_URL of each approved action, where those are set.`,
   casebook serve --listen :8080 --tokens tokens.txt --url https://casebook.example.com`,
 		Args: cobra.NoArgs,
 	}
-	c := server.Config{Getenv: os.Getenv, Demo: a.stageDemo}
+	c := server.Config{Getenv: os.Getenv, Demo: demoRequest}
 	var listen, tokens, cert, key string
 	flags := command.Flags()
 	flags.StringVar(&listen, "listen", "127.0.0.1:8080", "the `address` to listen on")

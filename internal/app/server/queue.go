@@ -3,16 +3,11 @@ package server
 import (
 	"context"
 	"sync"
-
-	"github.com/casebook/casebook/runtime"
 )
 
 // job is a durable session that is to be run.
 type job struct {
 	id string
-	// staged, unless nil, is a demo's own runtime, and strike stops its stand-ins.
-	staged *runtime.Runtime
-	strike func()
 }
 
 // queue hands jobs to workers, oldest first. Its limit is on admitting new work:

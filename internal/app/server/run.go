@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,13 +52,9 @@ func (s *server) active(id string) bool {
 }
 
 func (s *server) run(ctx context.Context, j job) {
-	if j.strike != nil {
-		defer j.strike()
-	}
-	rt := cmp.Or(j.staged, s.rt)
-	resume := rt.Dispatch
+	resume := s.rt.Dispatch
 	if s.parcels.holds(j.id) {
-		resume = rt.Resume // only this process need know the receivers' URLs
+		resume = s.rt.Resume // only this process need know the receivers' URLs
 	}
 	began := time.Now()
 	state, err := resume(ctx, j.id, runtime.Resumption{})

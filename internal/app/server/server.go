@@ -37,9 +37,8 @@ type Config struct {
 	// Workers is how many sessions run at a time, and Queue how many may be
 	// running or waiting before new ones are refused.
 	Workers, Queue int
-	// Demo returns the request of an invented case, a runtime in which it reaches
-	// only its own stand-ins, and a function that stops those.
-	Demo func(ctx context.Context, usual *runtime.Runtime, name string) (runtime.Request, *runtime.Runtime, func(), error)
+	// Demo returns the request of an invented case.
+	Demo func(ctx context.Context, store *sessions.Store, name string) (runtime.Request, error)
 	// Getenv supplies the secrets that webhooks are signed with.
 	Getenv  func(string) string
 	Version string

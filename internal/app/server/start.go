@@ -46,7 +46,7 @@ func (s *server) start(c *call) (ticket, error) {
 			return job{}, err
 		}
 		if o.Demo != "" {
-			return s.stage(c, o, uploads)
+			return s.openDemo(c, o, uploads)
 		}
 		request, err := s.Desk.Request(c.Context(), o.Order, uploads...)
 		if err != nil {
@@ -96,19 +96,16 @@ func (s *server) receive(c *call, o *order) (uploads []string, err error) {
 	return uploads, refuse(http.StatusBadRequest, "the form is malformed or was cut short: %v", err)
 }
 
-// stage opens a demo. It has none of the operator's settings, so nothing is
+// openDemo opens a demo. It has none of the operator's settings, so nothing is
 // delivered about it, whatever is approved.
-func (s *server) stage(c *call, o order, uploads []string) (job, error) {
+func (s *server) openDemo(c *call, o order, uploads []string) (job, error) {
 	if !slices.Contains(demos.Names(), o.Demo) || len(uploads) > 0 || !reflect.ValueOf(o.Order).IsZero() {
 		return job{}, refuse(http.StatusBadRequest, "demo must stand alone, and be one of those at /api/v1/demos")
 	}
-	request, rt, strike, err := s.Demo(c.Context(), s.rt, o.Demo)
+	request, err := s.Demo(c.Context(), s.store, o.Demo)
 	if err != nil {
 		return job{}, err
 	}
-	id, err := rt.Create(request)
-	if err != nil {
-		strike()
-	}
-	return job{id: id, staged: rt, strike: strike}, err
+	id, err := s.rt.Create(request)
+	return job{id: id}, err
 }
