@@ -11,29 +11,29 @@ import (
 	"github.com/casebook/casebook/transcripts"
 )
 
-type resumption struct {
+type resumeRequest struct {
 	// RetryFailed asks the failed checks again.
 	RetryFailed bool `json:"retry_failed,omitempty"`
 	// Outcome settles an action whose result was lost. It takes an approver.
 	Outcome runtime.Outcome `json:"outcome,omitempty" jsonschema:"enum=done,enum=retry"`
 }
 
-func (s *server) resume(c *call, in resumption) (ticket, error) {
+func (s *server) resume(c *call, in resumeRequest) (sessionLink, error) {
 	state, err := s.store.Read(c.session)
 	if err != nil {
-		return ticket{}, err
+		return sessionLink{}, err
 	}
 	switch unknown := state.Failure != nil && state.Failure.Code == transcripts.CodeOutcomeUnknown; {
 	case in.Outcome != "" && in.Outcome != runtime.Done && in.Outcome != runtime.Retry:
-		return ticket{}, refuse(http.StatusBadRequest, "outcome must be done or retry")
+		return sessionLink{}, refuse(http.StatusBadRequest, "outcome must be done or retry")
 	case in.Outcome != "" && !c.caller.Role.may(approver):
-		return ticket{}, refuse(http.StatusForbidden, "only an approver may settle the outcome of an action")
+		return sessionLink{}, refuse(http.StatusForbidden, "only an approver may set the outcome of an action")
 	case in.Outcome != "" && !unknown:
-		return ticket{}, refuse(http.StatusConflict, "no action is waiting to be told its outcome")
+		return sessionLink{}, refuse(http.StatusConflict, "no action has an unknown outcome")
 	case s.store.Foreign(c.session):
-		return ticket{}, refuse(http.StatusConflict, "%v; the operator can resume it with --trust", sessions.ErrForeign)
+		return sessionLink{}, refuse(http.StatusConflict, "%v; the operator can resume it with --trust", sessions.ErrForeign)
 	case s.active(c.session):
-		return ticket{}, refuse(http.StatusConflict, "the session is already running")
+		return sessionLink{}, refuse(http.StatusConflict, "the session is already running")
 	}
 	id, err := s.queueOf(state.Start.Kind).admit(func() (job, error) {
 		_, err := s.rt.Accept(c.session, runtime.Resumption{RetryFailed: in.RetryFailed, Outcome: in.Outcome, By: c.caller.Name})
@@ -42,19 +42,19 @@ func (s *server) resume(c *call, in resumption) (ticket, error) {
 	if refused, ok := errors.AsType[*runtime.RefusedError](err); ok {
 		err = refuse(http.StatusConflict, "%v", refused)
 	}
-	return ticket{id, s.link(id)}, err
+	return sessionLink{id, s.link(id)}, err
 }
 
-type remark struct {
+type noteRequest struct {
 	Text string `json:"text" jsonschema:"minLength=1,maxLength=16000"`
 }
 
-func (s *server) note(c *call, in remark) (standing, error) {
+func (s *server) note(c *call, in noteRequest) (sessionView, error) {
 	if strings.TrimSpace(in.Text) == "" || len([]rune(in.Text)) > 16000 {
-		return standing{}, refuse(http.StatusBadRequest, "a note takes from 1 to 16,000 characters")
+		return sessionView{}, refuse(http.StatusBadRequest, "a note takes from 1 to 16,000 characters")
 	}
 	if err := s.store.PostNote(c.session, c.caller.Name, in.Text, s.rt.Secrets...); err != nil {
-		return standing{}, err
+		return sessionView{}, err
 	}
 	return s.show(c)
 }
@@ -65,14 +65,14 @@ type decision struct {
 	Reason string `json:"reason" jsonschema:"minLength=1,maxLength=2000"`
 }
 
-func (s *server) decide(approve bool) func(*call, decision) (standing, error) {
-	return func(c *call, in decision) (standing, error) {
+func (s *server) decide(approve bool) func(*call, decision) (sessionView, error) {
+	return func(c *call, in decision) (sessionView, error) {
 		if len(in.Digest) != 64 || strings.TrimSpace(in.Reason) == "" || len([]rune(in.Reason)) > 2000 {
-			return standing{}, refuse(http.StatusBadRequest, "a decision needs the whole digest of the action that you read, and a reason of up to 2,000 characters")
+			return sessionView{}, refuse(http.StatusBadRequest, "a decision needs the whole digest of the action that you read, and a reason of up to 2,000 characters")
 		}
 		state, err := s.rt.Decide(c.session, runtime.Decision{Approve: approve, By: c.caller.Name, Reason: in.Reason, Digest: in.Digest})
 		if err != nil {
-			return standing{}, err
+			return sessionView{}, err
 		}
 		s.Log.Info("decided", "session", c.session, "by", c.caller.Name, "approved", approve)
 		if _, err := desk.SaveHandoff(s.store, state); err != nil {

@@ -65,33 +65,33 @@ func writeJSON(w http.ResponseWriter, status int, value any) error {
 	return nil
 }
 
-// refusal is the body of every reply that is no success.
-type refusal struct {
+// httpError is the body of every reply that is no success.
+type httpError struct {
 	status  int
 	Message string `json:"error"`
 }
 
-func (r refusal) Error() string { return r.Message }
+func (r httpError) Error() string { return r.Message }
 
 func refuse(status int, format string, args ...any) error {
-	return refusal{status, fmt.Sprintf(format, args...)}
+	return httpError{status, fmt.Sprintf(format, args...)}
 }
 
-var errBusy error = refusal{http.StatusServiceUnavailable, "the server has all the work that it may take; try again shortly"}
+var errBusy error = httpError{http.StatusServiceUnavailable, "the server has all the work that it may take; try again shortly"}
 
 // fail is the one place where an error becomes a status.
 func (s *server) fail(w http.ResponseWriter, err error) int {
-	r := refusal{http.StatusInternalServerError, err.Error()}
-	if refused, ok := errors.AsType[refusal](err); ok {
+	r := httpError{http.StatusInternalServerError, err.Error()}
+	if refused, ok := errors.AsType[httpError](err); ok {
 		r = refused
 	} else if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		r = refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", large.Limit>>20)}
+		r = httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", large.Limit>>20)}
 	} else if _, ok := errors.AsType[*sessions.NotFoundError](err); ok {
 		r.status = http.StatusNotFound
 	} else if _, ok := errors.AsType[desk.InputError](err); ok {
 		r.status = http.StatusBadRequest
 	} else if errors.Is(err, context.Canceled) {
-		r = refusal{http.StatusServiceUnavailable, "the server is stopping; try again shortly"}
+		r = httpError{http.StatusServiceUnavailable, "the server is stopping; try again shortly"}
 	}
 	for _, conflict := range []error{
 		sessions.ErrLocked, runtime.ErrNothingProposed, runtime.ErrActionChanged, runtime.ErrActionExpired, runtime.ErrAlreadyDecided,

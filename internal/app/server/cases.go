@@ -14,22 +14,22 @@ import (
 	"github.com/casebook/casebook/internal/store/index"
 )
 
-type history struct {
+type sessionList struct {
 	Sessions []index.Entry `json:"sessions"`
 	// Next, unless empty, asks for the next page as the parameter before.
 	Next string `json:"next,omitempty"`
 }
 
-func (s *server) list(c *call) (history, error) {
+func (s *server) list(c *call) (sessionList, error) {
 	limit, err := strconv.Atoi(c.parameter("limit", "50"))
 	if err != nil || limit < 1 || limit > 500 {
-		return history{}, refuse(http.StatusBadRequest, "limit must be from 1 to 500")
+		return sessionList{}, refuse(http.StatusBadRequest, "limit must be from 1 to 500")
 	}
 	found, err := s.index.Find(index.Query{
 		Text: c.parameter("q", ""), Kind: c.parameter("kind", ""), Status: c.parameter("status", ""),
 		Label: c.parameter("label", ""), Before: c.parameter("before", ""), Limit: limit + 1,
 	})
-	page := history{Sessions: append([]index.Entry{}, found[:min(limit, len(found))]...)}
+	page := sessionList{Sessions: append([]index.Entry{}, found[:min(limit, len(found))]...)}
 	if len(found) > limit {
 		page.Next = found[limit-1].Session
 	}
@@ -39,8 +39,8 @@ func (s *server) list(c *call) (history, error) {
 	return page, err
 }
 
-// standing is a session's current state.
-type standing struct {
+// sessionView is a session's current state.
+type sessionView struct {
 	Handoff handoff.Handoff `json:"handoff"`
 	// Running says that it is being worked on, or waits its turn.
 	Running bool     `json:"running"`
@@ -49,14 +49,14 @@ type standing struct {
 	Formats []handoff.Format `json:"formats"`
 }
 
-func (s *server) show(c *call) (standing, error) {
+func (s *server) show(c *call) (sessionView, error) {
 	running := s.active(c.session) // asked first, so that false means that the handoff is the last
 	state, err := s.store.Read(c.session)
 	if err != nil {
-		return standing{}, err
+		return sessionView{}, err
 	}
 	h, err := handoff.New(state)
-	return standing{Handoff: h, Running: running, Steps: state.Start.Steps, Formats: handoff.Formats()}, err
+	return sessionView{Handoff: h, Running: running, Steps: state.Start.Steps, Formats: handoff.Formats()}, err
 }
 
 func (s *server) render(c *call, format handoff.Format) ([]byte, error) {

@@ -72,7 +72,7 @@ func (s *server) events(c *call) error {
 	if err := s.follow(ctx, c.session, after, out); err == nil {
 		_ = out.send("event: end\ndata: {}")
 	} else if ctx.Err() == nil {
-		encoded, _ := transcripts.Marshal(refusal{Message: err.Error()}) // a string always encodes
+		encoded, _ := transcripts.Marshal(httpError{Message: err.Error()}) // a string always encodes
 		_ = out.send("event: fault\ndata: %s", encoded)
 	}
 	return nil

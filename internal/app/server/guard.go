@@ -61,15 +61,15 @@ func (s *server) admit(c *call, r route) error {
 		return refuse(http.StatusForbidden, "this token's role, %s, does not allow that", c.caller.Role)
 	}
 	if c.Method == http.MethodPost {
-		limit, patience := int64(maxBody), time.Minute
+		limit, timeout := int64(maxBody), time.Minute
 		if r.uploads && c.isMultipart() {
-			limit, patience = maxUpload, 30*time.Minute
+			limit, timeout = maxUpload, 30*time.Minute
 		}
 		if c.ContentLength > limit {
 			return &http.MaxBytesError{Limit: limit}
 		}
 		c.Body = http.MaxBytesReader(c.w, c.Body, limit)
-		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(patience)) // every real connection can
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(timeout)) // every real connection can
 	}
 	return nil
 }

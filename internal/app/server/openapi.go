@@ -49,8 +49,8 @@ type (
 
 // form is a request to start that comes with files.
 type form struct {
-	Request order    `json:"request"`
-	Files   []string `json:"file" jsonschema:"format=binary"`
+	Request startRequest `json:"request"`
+	Files   []string     `json:"file" jsonschema:"format=binary"`
 }
 
 func (s *server) describe(c *call) error {
@@ -76,7 +76,7 @@ func (s *server) describe(c *call) error {
 
 func (d description) operation(r route) operation {
 	op := operation{ID: r.name, Summary: r.summary, Responses: map[string]content{
-		"default": {Description: "Why not", Content: d.json(reflect.TypeFor[refusal]())},
+		"default": {Description: "Why not", Content: d.json(reflect.TypeFor[httpError]())},
 	}}
 	success := content{Description: http.StatusText(r.status), Content: map[string]media{r.media: {}}}
 	if r.out != nil {

@@ -83,7 +83,7 @@ func (s *server) routes() []route {
 			{"q", "An indicator, a service, a hash or words"}, {"kind", "Only this kind"}, {"status", "Only this status"},
 			{"label", "Only this verdict"}, {"before", "The next of the page before"}, {"limit", "From 1 to 500; 50 if absent"},
 		}},
-		{method: post, path: "/api/v1/sessions", name: "start", role: analyst, uploads: true, summary: "Start an investigation", handler: gives(accepted, s.start).reading(reflect.TypeFor[order]())},
+		{method: post, path: "/api/v1/sessions", name: "start", role: analyst, uploads: true, summary: "Start an investigation", handler: gives(accepted, s.start).reading(reflect.TypeFor[startRequest]())},
 		{method: get, path: one, name: "getSession", role: reader, summary: "A session's handoff as it stands", handler: gives(ok, s.show)},
 		{method: get, path: one + "/handoff", name: "downloadHandoff", role: reader, summary: "Download the handoff", handler: writes("*/*", s.download), query: [][2]string{
 			{"format", "As for casebook handoff --format; json if absent"},
@@ -114,7 +114,7 @@ func (s *server) handler() http.Handler {
 		mux.HandleFunc(r.method+" "+r.path, func(w http.ResponseWriter, request *http.Request) {
 			status := r.status
 			if err := s.serve(&call{Request: request, w: w}, r); err != nil {
-				// Nobody reads what a sender is told, and most do not send it again. Strangers may not fill the log.
+				// Nobody reads what a sender is told, and most do not send it again. Anonymous callers may not fill the log.
 				if status = s.fail(w, err); r.role == sender && (status == http.StatusBadRequest || status == http.StatusRequestEntityTooLarge) {
 					s.Log.Warn("a webhook was refused", "route", r.path, "status", status, "error", secrets.Without(err.Error(), s.rt.Secrets...))
 				}

@@ -29,7 +29,7 @@ func (s *server) requeue() error {
 			switch {
 			case s.store.Foreign(e.Session):
 			case status == sessions.Blocked:
-				s.again(e.Session)
+				s.requeueIfIncomplete(e.Session)
 			case e.Parent == "" || e.Kind == delivery.Kind:
 				s.queueOf(e.Kind).push(job{id: e.Session})
 			}
@@ -41,19 +41,19 @@ func (s *server) requeue() error {
 // queueOf keeps a receiver that is down from holding up investigations.
 func (s *server) queueOf(kind string) *queue {
 	if kind == delivery.Kind {
-		return s.parcels
+		return s.deliveries
 	}
 	return s.cases
 }
 
 // active reports whether a session is running, here or elsewhere, or is about to.
 func (s *server) active(id string) bool {
-	return s.cases.holds(id) || s.parcels.holds(id) || s.store.Running(id)
+	return s.cases.holds(id) || s.deliveries.holds(id) || s.store.Running(id)
 }
 
 func (s *server) run(ctx context.Context, j job) {
 	resume := s.rt.Dispatch
-	if s.parcels.holds(j.id) {
+	if s.deliveries.holds(j.id) {
 		resume = s.rt.Resume // only this process need know the receivers' URLs
 	}
 	began := time.Now()
@@ -72,20 +72,20 @@ func (s *server) run(ctx context.Context, j job) {
 		s.Log.Info("cancelled", "session", j.id)
 	case errors.Is(err, sessions.ErrLocked):
 		// Its holder may be a note that is being appended, or a run that is yet to die.
-		time.AfterFunc(time.Second, func() { s.again(j.id) })
+		time.AfterFunc(time.Second, func() { s.requeueIfIncomplete(j.id) })
 	case damaged:
 		s.Log.Error("a transcript is damaged; casebook verify says where", "session", j.id, "error", err)
 	default:
 		s.Log.Error("a session stopped", "session", j.id, "error", err)
-		time.AfterFunc(retryAfter, func() { s.again(j.id) })
+		time.AfterFunc(retryAfter, func() { s.requeueIfIncomplete(j.id) })
 	}
 }
 
-// again queues a session that still has work to do.
-func (s *server) again(id string) {
+// requeueIfIncomplete queues a session that still has work to do.
+func (s *server) requeueIfIncomplete(id string) {
 	switch state, err := s.store.Read(id); {
 	case sessions.Passing(err):
-		time.AfterFunc(retryAfter, func() { s.again(id) })
+		time.AfterFunc(retryAfter, func() { s.requeueIfIncomplete(id) })
 	case err == nil && (state.Status == sessions.Incomplete || state.Decided(time.Now())):
 		s.queueOf(state.Start.Kind).push(job{id: id})
 	}

@@ -52,10 +52,10 @@ type server struct {
 	index *index.Index
 	base  *url.URL
 
-	cases, parcels *queue
-	metrics        *metrics
-	gate           *gate
-	streams        chan struct{}
+	cases, deliveries *queue
+	metrics           *metrics
+	gate              *gate
+	streams           chan struct{}
 	// firings keeps two deliveries of one alert from racing to open its session.
 	firings [64]sync.Mutex
 }
@@ -75,7 +75,7 @@ func Serve(ctx context.Context, l net.Listener, c Config) error {
 		return fmt.Errorf("find the interrupted sessions: %w", err)
 	}
 	work.Go(func() { s.cases.work(ctx, s.Workers, s.run) })
-	work.Go(func() { s.parcels.work(ctx, couriers, s.run) })
+	work.Go(func() { s.deliveries.work(ctx, deliveryWorkers, s.run) })
 	work.Go(func() { s.sweep(ctx) })
 
 	web := &http.Server{
@@ -110,7 +110,7 @@ func newServer(c Config, at net.Addr) (*server, error) {
 	rt := c.Desk.Runtime
 	s := &server{
 		Config: c, rt: rt, store: rt.Store, index: c.Desk.Index, base: base,
-		cases: newQueue(c.Queue), parcels: newQueue(c.Queue), streams: make(chan struct{}, maxStreams),
+		cases: newQueue(c.Queue), deliveries: newQueue(c.Queue), streams: make(chan struct{}, maxStreams),
 		gate: newGate(c.Tokens),
 	}
 	s.metrics = newMetrics(s.cases)

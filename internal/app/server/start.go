@@ -12,14 +12,14 @@ import (
 	"github.com/casebook/casebook/internal/store/inputs"
 )
 
-// order asks for an investigation, or else names a demo.
-type order struct {
+// startRequest asks for an investigation, or else names a demo.
+type startRequest struct {
 	desk.Order `json:",inline"`
 	Demo       string `json:"demo,omitempty"`
 }
 
-// ticket names a session that is durable and will be run.
-type ticket struct {
+// sessionLink names a session that is durable and will be run.
+type sessionLink struct {
 	Session string `json:"session"`
 	URL     string `json:"url"`
 }
@@ -33,12 +33,12 @@ func listDemos(*call) (demoList, error) {
 	return demoList{all}, err
 }
 
-func (s *server) start(c *call) (ticket, error) {
+func (s *server) start(c *call) (sessionLink, error) {
 	var uploads []string
 	id, err := s.cases.admit(func() (_ job, err error) {
-		var o order
+		var o startRequest
 		if c.isMultipart() {
-			uploads, err = s.receive(c, &o)
+			uploads, err = s.receiveForm(c, &o)
 		} else {
 			err = decode(c.Body, &o)
 		}
@@ -57,14 +57,14 @@ func (s *server) start(c *call) (ticket, error) {
 	})
 	if err != nil {
 		s.Desk.Discard(uploads...)
-		return ticket{}, err
+		return sessionLink{}, err
 	}
 	s.Log.Info("opened", "session", id, "by", c.caller.Name)
-	return ticket{id, s.link(id)}, nil
+	return sessionLink{id, s.link(id)}, nil
 }
 
-// receive streams a form's files into the store. It returns them even with an error.
-func (s *server) receive(c *call, o *order) (uploads []string, err error) {
+// receiveForm streams a form's files into the store. It returns them even with an error.
+func (s *server) receiveForm(c *call, o *startRequest) (uploads []string, err error) {
 	parts, err := c.MultipartReader()
 	for err == nil {
 		part, broken := parts.NextPart()
@@ -98,9 +98,9 @@ func (s *server) receive(c *call, o *order) (uploads []string, err error) {
 
 // openDemo opens a demo. It has none of the operator's settings, so nothing is
 // delivered about it, whatever is approved.
-func (s *server) openDemo(c *call, o order, uploads []string) (job, error) {
+func (s *server) openDemo(c *call, o startRequest, uploads []string) (job, error) {
 	if !slices.Contains(demos.Names(), o.Demo) || len(uploads) > 0 || !reflect.ValueOf(o.Order).IsZero() {
-		return job{}, refuse(http.StatusBadRequest, "demo must stand alone, and be one of those at /api/v1/demos")
+		return job{}, refuse(http.StatusBadRequest, "demo takes no other field or file, and must be one of those at /api/v1/demos")
 	}
 	request, err := s.Demo(c.Context(), s.store, o.Demo)
 	if err != nil {

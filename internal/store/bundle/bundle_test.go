@@ -198,7 +198,7 @@ func TestImportRefuses(t *testing.T) {
 		archive []byte
 		want    string
 	}{
-		{nil, "no archive of a case"},
+		{nil, "not a casebook archive"},
 		{archive[:len(archive)-30], "only the start of one"},
 		{bytes.Replace(pack(sound...), []byte("first"), []byte("worst"), 1), "checksum error"},
 		{bomb.Bytes(), "limit of 4 GiB"},

@@ -43,7 +43,7 @@ type Imported struct {
 func Import(rt *runtime.Runtime, r io.ReaderAt, size int64) ([]Imported, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // contents names such a member
-		return nil, fmt.Errorf("it is no archive of a case, or only the start of one: %w", err)
+		return nil, fmt.Errorf("it is not a casebook archive, or only the start of one: %w", err)
 	}
 	entries, members, err := contents(archive)
 	if err != nil {
@@ -131,7 +131,7 @@ func contents(archive *zip.Reader) ([]entry, map[string]*zip.File, error) {
 func readManifest(member *zip.File) ([]entry, error) {
 	switch {
 	case member == nil:
-		return nil, errors.New("it is no archive of a case: it has no " + manifestName)
+		return nil, errors.New("it is not a casebook archive: it has no " + manifestName)
 	case member.UncompressedSize64 > maxManifest:
 		return nil, errors.New("its manifest is larger than the limit of 32 MiB")
 	}
@@ -151,7 +151,7 @@ func readManifest(member *zip.File) ([]entry, error) {
 	case err != nil:
 		return nil, fmt.Errorf("its manifest is damaged: %w", err)
 	case m.Version < 1 || len(m.Sessions) == 0:
-		return nil, errors.New("it is no archive of a case: its manifest lists none")
+		return nil, errors.New("it is not a casebook archive: its manifest lists none")
 	}
 	return m.Sessions, nil
 }

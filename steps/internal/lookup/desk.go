@@ -32,12 +32,12 @@ type Desk struct {
 	screened   Screened
 	unscreened error
 
-	enquiry []enquiry
-	// private and own are the values kept at home, and beyond those past the budget.
+	requests []request
+	// private and own are the values that are never sent, and beyond those past the budget.
 	private, own, beyond []string
 }
 
-type enquiry struct {
+type request struct {
 	service Service
 	// subject is what the service is sent, and whole the value that it was made from.
 	subject artifacts.Indicator
@@ -45,12 +45,12 @@ type enquiry struct {
 	runtime.Answer[Answer]
 }
 
-func (e enquiry) isTo(services []Service) bool {
+func (e request) isTo(services []Service) bool {
 	return slices.ContainsFunc(services, func(s Service) bool { return s.Name == e.service.Name })
 }
 
 // tried reports whether the service was really asked, whatever came of it.
-func (e enquiry) tried() bool {
+func (e request) tried() bool {
 	return e.Err == nil || runtime.Gap("", e.Err).State == artifacts.Failed
 }
 
@@ -68,7 +68,7 @@ func (d *Desk) ForSubject(whole bool) *Desk {
 // what no allowlist covers, every indicator's reputation, an address's location,
 // and a domain's registration and history. Give the most telling first.
 func (d *Desk) Ask(s *runtime.Scope, subjects []artifacts.Indicator) {
-	var planned []enquiry
+	var planned []request
 	own, _ := netscope.ParseOwn(s.Own()) // the runtime refuses every call if they are not valid
 	for _, subject := range d.screen(s, subjects) {
 		// The runtime would refuse these too, but they should not use up the budget.
@@ -86,14 +86,14 @@ func (d *Desk) Ask(s *runtime.Scope, subjects []artifacts.Indicator) {
 			d.budget, planned = d.budget-1, d.plan(planned, subject, append(Reputation(), Location))
 		}
 	}
-	d.make(s, planned)
+	d.send(s, planned)
 }
 
 // Reaches reports whether any of the services may answer, so that a model is not
 // offered a tool only to be refused. Call it after [Desk.Ask].
 func (d *Desk) Reaches(s *runtime.Scope, services ...Service) bool {
 	denied, allowed, off := false, false, false
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		failure, failed := errors.AsType[*transcripts.Failure](e.Err)
 		switch {
 		case e.isTo(services) && e.tried():
@@ -115,10 +115,10 @@ func (d *Desk) Pivot(s *runtime.Scope, subject artifacts.Indicator, services ...
 	if len(d.screen(s, []artifacts.Indicator{subject})) == 0 {
 		return nil, errors.New("it is on an allowlist, and is not looked up")
 	}
-	d.make(s, d.plan(nil, subject, services))
+	d.send(s, d.plan(nil, subject, services))
 	var claims []artifacts.Claim
 	err := errors.New("that tool does not take an indicator of this type")
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		if !e.isTo(services) || e.subject != e.service.about(subject) {
 			continue
 		}
@@ -142,18 +142,18 @@ func (s Service) about(subject artifacts.Indicator) artifacts.Indicator {
 	return subject
 }
 
-func (d *Desk) plan(planned []enquiry, subject artifacts.Indicator, services []Service) []enquiry {
+func (d *Desk) plan(planned []request, subject artifacts.Indicator, services []Service) []request {
 	for _, service := range services {
-		same := func(e enquiry) bool { return e.service.Name == service.Name && e.subject == service.about(subject) }
-		if slices.Contains(strings.Fields(service.types), subject.Type) && !slices.ContainsFunc(planned, same) && !slices.ContainsFunc(d.enquiry, same) {
-			planned = append(planned, enquiry{service: service, subject: service.about(subject), whole: subject.Value})
+		same := func(e request) bool { return e.service.Name == service.Name && e.subject == service.about(subject) }
+		if slices.Contains(strings.Fields(service.types), subject.Type) && !slices.ContainsFunc(planned, same) && !slices.ContainsFunc(d.requests, same) {
+			planned = append(planned, request{service: service, subject: service.about(subject), whole: subject.Value})
 		}
 	}
 	return planned
 }
 
-func (d *Desk) make(s *runtime.Scope, planned []enquiry) {
-	d.enquiry = append(d.enquiry, runtime.Each(s, planned, func(s *runtime.Scope, e enquiry) enquiry {
+func (d *Desk) send(s *runtime.Scope, planned []request) {
+	d.requests = append(d.requests, runtime.Each(s, planned, func(s *runtime.Scope, e request) request {
 		e.Value, e.Err = e.service.Call(s, Query{Indicator: e.subject, Subject: d.subject})
 		return e
 	})...)
@@ -163,7 +163,7 @@ func (d *Desk) make(s *runtime.Scope, planned []enquiry) {
 // and each domain that was young at the given time. [Subject] reads whom each is about.
 func (d *Desk) Findings(now time.Time) []artifacts.Finding {
 	findings := slices.Clone(d.screened.Findings)
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		if age := now.Sub(e.Value.Registered); e.subject.Type == string(indicator.Domain) && age < young {
 			findings = append(findings, About(e.subject, "young_domain", artifacts.Medium, artifacts.Cited(
 				fmt.Sprintf("%s is new: it was registered on %s.", e.subject.Value, e.Value.Registered.Format(time.DateOnly)), e.Value.Facts[0].Evidence...)))
@@ -207,7 +207,7 @@ func Subject(f artifacts.Finding) string {
 // Context returns the first thing that each service said where it saw no risk.
 func (d *Desk) Context() []artifacts.Claim {
 	var claims []artifacts.Claim
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		if e.Err == nil && e.Value.Risk == "" {
 			claims = append(claims, e.Value.Facts[0])
 		}
@@ -218,7 +218,7 @@ func (d *Desk) Context() []artifacts.Claim {
 // Reputation reports whether any reputation service answered, and whether none
 // did although one was tried.
 func (d *Desk) Reputation() (answered, blind bool) {
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		if e.isTo(Reputation()) {
 			answered, blind = answered || e.Err == nil, blind || e.tried()
 		}
@@ -231,7 +231,7 @@ func (d *Desk) Coverage() []artifacts.Check {
 	var checks []artifacts.Check
 	subjects, asked := map[artifacts.Check][]string{}, map[string]int{}
 	var shortened []string
-	for _, e := range d.enquiry {
+	for _, e := range d.requests {
 		if e.tried() && e.subject.Type == string(indicator.URL) && e.subject.Value != e.whole && !slices.Contains(shortened, e.subject.Value) {
 			shortened = append(shortened, e.subject.Value)
 		}
@@ -265,7 +265,7 @@ func (d *Desk) Coverage() []artifacts.Check {
 	skip("whole links", "the rest may be a token or a person's address, so only this much was looked up: ", shortened)
 	skip("your own indicators", "listed with --own, so not looked up: ", d.own)
 	// Where no service may be asked, a bigger budget would not help.
-	if len(d.enquiry) == 0 || slices.ContainsFunc(d.enquiry, enquiry.tried) {
+	if len(d.requests) == 0 || slices.ContainsFunc(d.requests, request.tried) {
 		skip("further indicators", "past the budget of --lookups: ", d.beyond)
 	}
 	return checks

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// couriers is how many deliveries are under way at a time.
-	couriers = 4
+	// deliveryWorkers is how many deliveries are under way at a time.
+	deliveryWorkers = 4
 	// sweepEvery is how soon an approval at the command line is delivered.
 	sweepEvery = 10 * time.Second
 	// staleAfter is how old news may be, after an outage, and still be delivered.
@@ -31,13 +31,13 @@ func (s *server) deliver(state *sessions.SessionArtifactContext) error {
 	for _, request := range owed {
 		switch id, failed := s.rt.Create(request); {
 		case failed == nil:
-			s.parcels.push(job{id: id})
+			s.deliveries.push(job{id: id})
 		case !errors.Is(failed, sessions.ErrExists) && !errors.Is(failed, sessions.ErrLocked):
 			err = errors.Join(err, failed)
 		}
 	}
 	if err != nil {
-		s.Log.Error("a delivery was not opened", "session", state.ID, "error", err)
+		s.Log.Error("a delivery could not be created", "session", state.ID, "error", err)
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func (s *server) sweep(ctx context.Context) {
 	for tick := time.Tick(sweepEvery); ; {
 		began := time.Now()
 		if err := s.deliverSince(ctx, since); err != nil {
-			s.Log.Error("the deliveries that are due will be looked for again", "error", err)
+			s.Log.Error("checking for due deliveries failed, and will be retried", "error", err)
 		} else {
 			since = began.Add(-sweepEvery) // another machine's clock may lag
 		}
