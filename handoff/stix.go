@@ -113,6 +113,9 @@ func (h Handoff) accuses(f artifacts.Finding, i artifacts.Indicator) bool {
 	if h.Lines == nil || f.Severity.Rank() < artifacts.Medium.Rank() {
 		return false
 	}
+	if f.Entities["forwarded_for"] != "" { // the address may be the user's proxy, and the header forged
+		return false
+	}
 	for role, value := range f.Entities {
 		if value == i.Value && role != "host" && role != "user" {
 			return true

@@ -23,6 +23,7 @@ import (
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/steps/alert"
 	"github.com/casebook/casebook/steps/alert/tools"
+	filetools "github.com/casebook/casebook/steps/file/tools"
 )
 
 func (a *app) alertCommand() *cobra.Command {
@@ -33,7 +34,8 @@ func (a *app) alertCommand() *cobra.Command {
 		Short: "Say whether a log, an alert or an indicator shows an attack",
 		Long: `Say who did what, when, and whether it worked. PATH is a log, a folder or an
 archive, compressed or not, and - is standard input. Formats are recognised by
-their content; a line that fits none is still searched as text.
+their content; a line that fits none is still searched as text. A mail or a
+program is triaged as a file.
 
 No outside service hears of what a log holds until you set its key or name it with
 --lookup-services. Private addresses and internal names are never looked up.`,
@@ -86,6 +88,15 @@ No outside service hears of what a log holds until you set its key or name it wi
 			defer pipe.Close()
 			o.Pasted = pipe
 		}
+		if o.OnlySamples() {
+			a.say("this is no log, so it is triaged as a file")
+			sample := filetools.DefaultOptions(o.Paths...)
+			sample.Blocklists, sample.Allowlists, sample.Lookups, sample.Getenv = o.Blocklists, o.Allowlists, o.Lookups, os.Getenv
+			if err := checkLists(o.Blocklists, o.Allowlists); err != nil {
+				return runtime.Request{}, err
+			}
+			return filetools.NewRequest(ctx, sample)
+		}
 		request, err := tools.NewRequest(ctx, o)
 		if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(o.Paths, isIndicator) {
 			err = withHint(err, "to ask about an address, a name or a hash, give it with --text")
@@ -96,7 +107,7 @@ No outside service hears of what a log holds until you set its key or name it wi
 		return request, checkLists(o.Blocklists, o.Allowlists)
 	}
 	return a.investigates(command, prepare, func(ctx context.Context, store *sessions.Store, state *sessions.SessionArtifactContext) error {
-		if timeline == "" {
+		if timeline == "" || state.Start.Kind != alert.Kind {
 			return nil
 		}
 		f, err := os.OpenFile(timeline, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

@@ -277,3 +277,14 @@ func TestResumeScansNoFinishedFileAgain(t *testing.T) {
 	expect(t, strings.Join(b.scanned, " "), "auth.log.1 auth.log.2")
 	expect(t, outline(h), "high: login_after_brute_force high 9, brute_force medium 9")
 }
+
+func TestAPeerThatForwardsIsNotAccusedOutright(t *testing.T) {
+	b := newBench(t)
+	log := strings.TrimSpace(request("192.0.2.1", "/get?f=../../etc/passwd", 200)) + ` "` + attacker + `"`
+	h := b.paste(log)
+	expect(t, fmt.Sprint(h.Findings[0].Entities), "map[forwarded_for:203.0.113.9 ip:192.0.2.1]")
+	expect(t, strings.Contains(h.Verdict.Summary, "may be a proxy"), true)
+	expect(t, strings.Contains(h.Recommendation.Steps[0].Text, "--trusted-proxies 192.0.2.1"), true)
+	b.options.Reading.TrustedProxies = []string{"192.0.2.1"}
+	expect(t, fmt.Sprint(b.paste(log).Findings[0].Entities), "map[ip:203.0.113.9]")
+}

@@ -33,10 +33,10 @@ func findGap(stream digest.Stream) gap {
 	switch {
 	case stream.Error != "" && lines.Read == 0:
 		g.Problem, g.Unread = "could not be read: "+stream.Error, true
-	case stream.Error != "":
+	case stream.Error != "" && !stream.NearlyWhole:
 		g.Problem, g.Decisive = "could not be read to its end: "+stream.Error, true
 	case lines.Cut > 0:
-		g.Problem = fmt.Sprintf("has %s searched only in part, being over 1 MiB or split with a piece missing; shorten or join them", text.Count(lines.Cut, "record"))
+		g.Problem = fmt.Sprintf("has %s searched only in part, being over 1 MiB, split over lines, or several run together; export one whole event to a line", text.Count(lines.Cut, "record"))
 		g.Decisive = true
 	case lines.Undated >= fewSignIns:
 		g.Problem = fmt.Sprintf("has %s with a date that was not understood; export it with ISO 8601 times", text.Count(lines.Undated, "failed sign-in"))
@@ -46,7 +46,7 @@ func findGap(stream digest.Stream) gap {
 			text.Count(lines.Unclear, "possible sign-in"), quoteAll(stream.OutcomeWords))
 		g.Decisive = lines.Unclear >= fewSignIns
 	case 5*lines.Unknown > lines.Searched() && (lines.Unknown > 1 || known < 2): // one stray line may be a title or a prompt
-		g.Problem = fmt.Sprintf("has %d of %s that were not understood%s; export the events themselves in a format that casebook knows (docs/log-formats.md)",
+		g.Problem = fmt.Sprintf("was not understood (%d of %s%s); check that it holds events, and export them in a format listed in docs/log-formats.md",
 			lines.Unknown, text.Count(lines.Searched(), "record"), parsedAs(stream.Formats))
 	case 2*lines.WithoutRules > known:
 		g.Problem = "comes from a source that no rule applies to; give Sigma rules for it with --rules"
@@ -70,7 +70,7 @@ func parsedAs(formats []string) string {
 	if len(formats) == 0 || !slices.Contains([]string{"json", "csv", "key-value"}, formats[0]) {
 		return ""
 	}
-	return " (" + formats[0] + " with unknown fields)"
+	return ", " + formats[0] + " with unknown fields"
 }
 
 // cover says what was checked of each stream, and what was not.

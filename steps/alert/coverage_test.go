@@ -1,6 +1,7 @@
 package alert_test
 
 import (
+	"archive/zip"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,17 +33,20 @@ func TestAllClearIsEarned(t *testing.T) {
 		files       []string
 		label, says string
 	}{
-		"a known log":               {[]string{quietLog()}, "low", "Nothing suggests an attack."},
-		"one with a title":          {[]string{"From web-1:\n" + login(1, attacker) + login(2, attacker)}, "low", "Nothing suggests an attack."},
-		"JSON of unknown meaning":   {[]string{unknown}, "inconclusive", "0.log has 1 of 1 record"},
-		"CSV of unknown meaning":    {[]string{"time,user,colour\n2026-03-03 10:00:00,ops,red\n"}, "inconclusive", "csv with unknown fields"},
-		"a container's own words":   {[]string{"2026-03-03T10:00:00.123456789Z stdout F ready\n"}, "inconclusive", "not understood"},
-		"an unknown outcome":        {[]string{header + strings.Repeat(signIns("success"), 9) + signIns("mislukt")}, "inconclusive", `"mislukt"`},
-		"a record over the limit":   {[]string{quietLog() + request(attacker, "/"+strings.Repeat("a", 1<<20), 200)}, "inconclusive", "only in part"},
-		"half the files unknown":    {[]string{quietLog(), unknown}, "inconclusive", "1.log has"},
-		"a minority unknown":        {[]string{quietLog(), unknown, quietLog()}, "low", "That leaves out 1.log"},
-		"an empty file beside one":  {[]string{quietLog(), ""}, "low", "Nothing suggests an attack."},
-		"nothing but an empty file": {[]string{""}, "inconclusive", "no line to search"},
+		"a known log":                        {[]string{quietLog()}, "low", "Nothing suggests an attack."},
+		"one with a title":                   {[]string{"From web-1:\n" + login(1, attacker) + login(2, attacker)}, "low", "Nothing suggests an attack."},
+		"JSON of unknown meaning":            {[]string{unknown}, "inconclusive", "0.log was not understood (1 of 1 record"},
+		"CSV of unknown meaning":             {[]string{"time,user,colour\n2026-03-03 10:00:00,ops,red\n"}, "inconclusive", "csv with unknown fields"},
+		"a container's own words":            {[]string{"2026-03-03T10:00:00.123456789Z stdout F ready\n"}, "inconclusive", "not understood"},
+		"an unknown outcome":                 {[]string{header + strings.Repeat(signIns("success"), 9) + signIns("mislukt")}, "inconclusive", `"mislukt"`},
+		"dates that cannot be read":          {[]string{strings.Repeat("Lún 03 10:00:00 login failed from "+attacker+"\n", 6)}, "inconclusive", "a date that was not understood"},
+		"a translated attack in a known log": {[]string{quietLog() + strings.Repeat(syslog(9, "web-1", "app[7]: väärä salasana, "+attacker), 6)}, "inconclusive", "6 possible sign-ins"},
+		"a workbook":                         {[]string{workbook(t)}, "inconclusive", "save the sheet as CSV"},
+		"a record over the limit":            {[]string{quietLog() + request(attacker, "/"+strings.Repeat("a", 1<<20), 200)}, "inconclusive", "only in part"},
+		"half the files unknown":             {[]string{quietLog(), unknown}, "inconclusive", "1.log was not understood"},
+		"a minority unknown":                 {[]string{quietLog(), unknown, quietLog()}, "low", "That leaves out 1.log"},
+		"an empty file beside one":           {[]string{quietLog(), ""}, "low", "Nothing suggests an attack."},
+		"nothing but an empty file":          {[]string{""}, "inconclusive", "no line to search"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -64,4 +68,17 @@ func TestASourceNeedsRules(t *testing.T) {
 	expect(t, strings.Contains(b.files(furtherStep).Verdict.Summary, "no rule applies"), true)
 	b.options.Rules = []string{b.write("rule.yml", "title: T\nlogsource: {product: azure}\ndetection: {s: {riskState: atRisk}, condition: s}\n")}
 	expect(t, outline(b.files(furtherStep)), "low:")
+}
+
+func workbook(t *testing.T) string {
+	var file strings.Builder
+	w := zip.NewWriter(&file)
+	part, err := w.Create("xl/workbook.xml")
+	if err == nil {
+		_, err = part.Write([]byte("<workbook/>"))
+	}
+	if err != nil || w.Close() != nil {
+		t.Fatal("the workbook could not be made")
+	}
+	return file.String()
 }

@@ -2,6 +2,7 @@ package alert
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -13,6 +14,11 @@ import (
 
 // persistent is how many refused attempts are more than a passing probe.
 const persistent = 10
+
+// forwardedFor is the entity that a forwarding header names. Where a finding has one,
+// its address may be the user's own proxy, and the header may be forged: so neither
+// is exported as hostile.
+const forwardedFor = "forwarded_for"
 
 // episode is all that one actor did under one rule, weighed by how it ended.
 type episode struct {
@@ -38,6 +44,10 @@ func newEpisode(g digest.Group, tallies []artifacts.EvidenceID) episode {
 		Signal: g.Rule.Signal, Severity: weigh(g, e.repelled()), Summary: tell(g, calls.Period(g.First, g.Last)), Count: g.Count, Attack: g.Rule.Attack,
 		Rule:     &artifacts.Rule{ID: g.Rule.ID, Title: g.Rule.Title, Author: g.Rule.Author},
 		Entities: map[string]string{"ip": g.Entities.IP, "user": g.Entities.User, "host": g.Entities.Host, "destination": g.Entities.Destination},
+	}
+	if client := g.Entities.Forwarded; client != "" && g.Entities.IP != "" {
+		e.Entities[forwardedFor] = client
+		e.Summary += fmt.Sprintf(" %s may be a proxy: it says that it forwarded for %s.", g.Entities.IP, client)
 	}
 	if g.Blocklisted != nil {
 		e.Entities["listed"], e.Named = g.Blocklisted.Value, g.Direction == digest.Unstated

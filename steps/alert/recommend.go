@@ -2,6 +2,7 @@ package alert
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,9 +54,17 @@ func recommend(verdict string, episodes []episode, unvouched bool) *artifacts.Re
 		if e.Signal == digest.BruteForce && e.Entities["ip"] == "" {
 			advice = "Find out where the attempts on the account {user} came from: this log does not say."
 		}
+		source := cmp.Or(e.Entities["ip"], "the source")
+		if client := e.Entities[forwardedFor]; client != "" {
+			if label(e.Severity) != low && !slices.Contains(given, forwardedFor) {
+				given = append(given, forwardedFor)
+				r.Steps = append(r.Steps, artifacts.Cited(fmt.Sprintf("Find out whether %s is your own proxy. If it is, run again with --trusted-proxies %[1]s, and the client is %s.", source, client), e.Evidence[0]))
+			}
+			source = "the real client"
+		}
 		if label(e.Severity) != low && len(given) < maxAdvice && !slices.Contains(given, advice) {
 			given = append(given, advice)
-			fill := strings.NewReplacer("{ip}", cmp.Or(e.Entities["ip"], "the source"), "{user}", cmp.Or(e.Entities["user"], "concerned"))
+			fill := strings.NewReplacer("{ip}", source, "{user}", cmp.Or(e.Entities["user"], "concerned"))
 			r.Steps = append(r.Steps, artifacts.Cited(fill.Replace(advice), e.Evidence[0]))
 		}
 	}

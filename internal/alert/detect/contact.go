@@ -173,6 +173,7 @@ func (w *worker) noteContact(value string, direction digest.Direction) {
 // machine that reached out to it is then the host.
 func contactEntities(e *event, direction digest.Direction) digest.Entities {
 	entities, value := e.entities(), e.values[0]
+	entities.Forwarded = "" // a listed address is hostile, whoever it acts for
 	if direction == digest.Inbound {
 		return entities
 	}

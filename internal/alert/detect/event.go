@@ -12,19 +12,20 @@ import (
 // An event is what is kept of a record for one purpose. Encoded events sort by
 // key, then time, then place in the file, then rule.
 type event struct {
-	key      string // what it is folded under
-	time     time.Time
-	ref      sigma.Ref // the stream and line
-	rule     int
-	count    int
-	outcome  outcome
-	witness  witness
-	pid      int
-	src, dst netip.Addr
-	user     string
-	host     string
-	text     string
-	values   []string // what a correlation reads, or a match's detail or listed value
+	key       string // what it is folded under
+	time      time.Time
+	ref       sigma.Ref // the stream and line
+	rule      int
+	count     int
+	outcome   outcome
+	witness   witness
+	pid       int
+	src, dst  netip.Addr
+	forwarded netip.Addr // the client that src says it acts for
+	user      string
+	host      string
+	text      string
+	values    []string // what a correlation reads, or a match's detail or listed value
 }
 
 // An outcome says what became of a request, a connection or a call.
@@ -51,7 +52,7 @@ func (t tally) outcomes() digest.Outcomes {
 }
 
 func (e *event) entities() digest.Entities {
-	return digest.Entities{IP: addrText(e.src), User: e.user, Host: e.host, Destination: addrText(e.dst)}
+	return digest.Entities{IP: addrText(e.src), User: e.user, Host: e.host, Destination: addrText(e.dst), Forwarded: addrText(e.forwarded)}
 }
 
 func addrText(addr netip.Addr) string {
@@ -70,7 +71,7 @@ func (e *event) appendTo(b []byte) []byte {
 		b = binary.BigEndian.AppendUint32(b, uint32(min(n, 1<<31-1)))
 	}
 	b = append(b, byte(e.outcome), byte(e.witness))
-	b = appendAddr(appendAddr(b, e.src), e.dst)
+	b = appendAddr(appendAddr(appendAddr(b, e.src), e.dst), e.forwarded)
 	b = appendText(appendText(appendText(b, e.user), e.host), e.text)
 	for _, v := range e.values {
 		b = appendText(b, v)
@@ -84,7 +85,7 @@ func decodeEvent(record string) (e event) {
 	e.ref = sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
 	e.rule, e.count, e.pid = int(d.number(4)), int(d.number(4)), int(d.number(4))
 	e.outcome, e.witness = outcome(d.number(1)), witness(d.number(1))
-	e.src, e.dst = d.addr(), d.addr()
+	e.src, e.dst, e.forwarded = d.addr(), d.addr(), d.addr()
 	e.user, e.host, e.text = d.text(), d.text(), d.text()
 	for d != "" {
 		e.values = append(e.values, d.text())

@@ -158,6 +158,7 @@ func (s *scan) foldGroup(matches *spill.Cursor) *digest.Group {
 func (e *event) keepShared(other *event) {
 	e.src, e.dst = shared(e.src, other.src), shared(e.dst, other.dst)
 	e.user, e.host = shared(e.user, other.user), shared(e.host, other.host)
+	e.forwarded = cmp.Or(e.forwarded, other.forwarded)
 }
 
 func shared[T comparable](a, b T) (both T) {

@@ -17,6 +17,7 @@ type learned struct {
 	matched bool // a rule or a blocklist matched it
 	attempt bool // it is a login or a wrong password
 	unclear bool // it may be one, but cannot be counted
+	partial bool // it holds several sign-ins, of which one was counted
 	undated bool // it is a wrong password with a date that cannot be read
 }
 
@@ -33,6 +34,9 @@ type ruleSet struct {
 // countMeaning counts the current record as understood or not, once it has been searched.
 func (w *worker) countMeaning(c *census) {
 	v := &w.view
+	if w.learned.partial && !v.Cut {
+		c.lines.Cut++
+	}
 	if w.learned.undated {
 		c.lines.Undated++
 	}

@@ -35,7 +35,7 @@ func words(line string) iter.Seq2[int, string] {
 // wordAddress reads an address, which may have a port after it or a label before:
 // "src:192.0.2.1:443".
 func wordAddress(word string) (label string, addr netip.Addr) {
-	if len(word) < len("1.1.1.1") || len(word) > 80 {
+	if len(word) < len("::1") || len(word) > 80 {
 		return "", addr
 	}
 	if strings.Contains(word, "::") || strings.Count(word, ":") == 7 {
@@ -69,6 +69,7 @@ func endpoints(line string) (src, dst netip.Addr) {
 			continue
 		}
 		switch role = role.after(label); {
+		case isInName(line[:at]):
 		case role == fromCue && !src.IsValid() && !strings.HasSuffix(line[:at], "/"):
 			src = addr
 		case role == toCue && !dst.IsValid():
@@ -82,6 +83,29 @@ func endpoints(line string) (src, dst netip.Addr) {
 		src = unlabelled
 	}
 	return src, dst
+}
+
+// isInName reports whether the address after this text is the end of an account's
+// name, as in "sip:204@192.0.2.9" or "ann@192.0.2.9" in quotes.
+func isInName(before string) bool {
+	name, ok := strings.CutSuffix(before, "@")
+	start := strings.LastIndexAny(name, ` '"<`)
+	return ok && (strings.Contains(name[start+1:], "sip:") || start >= 0 && name[start] != ' ' && start < len(name)-1)
+}
+
+// mayHoldAddress turns away most lines that have no address, at little cost.
+func mayHoldAddress(line string) bool {
+	for rest := line; ; {
+		i := strings.IndexByte(rest, '.')
+		if i < 0 {
+			return strings.Contains(line, "::") || strings.Count(line, ":") >= 7
+		}
+		if rest = rest[i+1:]; len(rest) >= len("1.1.1") && isDigit(rest[0]) {
+			if after := strings.TrimLeft(rest, "0123456789"); len(after) > 1 && after[0] == '.' && isDigit(after[1]) {
+				return true
+			}
+		}
+	}
 }
 
 // A cue says which end the next address is.

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -145,8 +146,17 @@ func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
 	defer running.Wait()
 	defer close(todo)
 
-	file := &meter{ReaderAt: r}
+	file, office := &meter{ReaderAt: r}, ""
 	for member, err := range unpack.Streams(file, size, s.name, s.opt.Reference) {
+		if document := officeFile(member.Name); document != "" {
+			if n := len(s.streams); n == 0 || s.streams[n-1].name != document {
+				s.streams = append(s.streams, &stream{index: n, name: document, err: logs.ErrOffice})
+			}
+			office = document + "!"
+		}
+		if office != "" && strings.HasPrefix(member.Name, office) {
+			continue
+		}
 		st := &stream{index: len(s.streams), name: member.Name}
 		if s.streams = append(s.streams, st); err != nil {
 			st.err = err
@@ -175,6 +185,18 @@ func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
 			return
 		}
 	}
+}
+
+// officeFile returns the name of the workbook or document that an archive's member
+// is a part of, or "".
+func officeFile(member string) string {
+	if i := strings.LastIndexByte(member, '!'); i >= 0 {
+		switch part := member[i+1:]; {
+		case part == "[Content_Types].xml", part == "_rels/.rels", part == "mimetype", strings.HasPrefix(part, "xl/"), strings.HasPrefix(part, "docProps/"):
+			return member[:i]
+		}
+	}
+	return ""
 }
 
 // A meter counts the bytes read from a file.

@@ -9,6 +9,7 @@ import (
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/alert/detect/spill"
 	"github.com/casebook/casebook/internal/read/logs"
+	"github.com/casebook/casebook/internal/read/logs/signin"
 )
 
 // A witness says how a line came to know of a sign-in. One attempt may be logged
@@ -22,6 +23,10 @@ const (
 	delegated
 	// secondhand marks a log that repeats another.
 	secondhand
+	// announced marks sshd's error from PAM, which its "Failed" line may repeat.
+	announced
+	// undated marks a line whose date could not be read, so that it is in no burst.
+	undated
 )
 
 // witnessOf reports whether a record is a login or a wrong password, and how it
@@ -36,6 +41,8 @@ func witnessOf(r *logs.Record) (by witness, ok bool) {
 		if bytes.HasPrefix(r.Message, []byte("Failed keyboard-interactive")) {
 			return delegated, true
 		}
+	case logs.SSHPAMError:
+		return delegated | announced, true
 	case logs.ServiceLogin:
 		return delegated, true
 	case logs.PAM: // it may know the client by a name, which sshd's own line does not
@@ -62,7 +69,7 @@ func (w *worker) noteAttempt() {
 	}
 	e := w.newEvent(nil)
 	if !e.src.IsValid() && e.user == "" {
-		w.learned.unclear = e.outcome == refused && r.Format == logs.Windows && w.view.first("TargetUserName") == nil
+		w.learned.unclear = e.outcome == refused && (r.Auth.Kind == logs.ServiceLogin || r.Format == logs.Windows && w.view.first("TargetUserName") == nil)
 		return
 	}
 	var remark statement
@@ -86,14 +93,28 @@ func (w *worker) emitStated(e *event, stated statement) {
 // noteStatedAttempt passes on a line of no known layout that names an address and
 // tells of a sign-in in words.
 func (w *worker) noteStatedAttempt() {
-	if w.view.shape != loose || w.view.Source.Category != "" {
+	v := &w.view
+	message, isError := borrow(v.Message), v.Format == logs.WebError
+	if v.shape != loose && !isError || v.Source.Category != "" || !v.SrcIP.IsValid() && !mayHoldAddress(borrow(v.Raw)) || !signin.Mentioned(message) {
 		return
 	}
-	stated, ok := statedSignIn(borrow(w.view.Message))
-	if !ok {
+	if isError { // which ends with what the client sent
+		message, _, _ = strings.Cut(message, ", client: ")
+		message, _, _ = strings.Cut(message, ", referer: ")
+	}
+	stated, ok := statedSignIn(message)
+	if isError && stated.outcome != refused || !ok && !signin.Suspected(message) {
 		return
 	}
-	if e := w.newEvent(nil); e.src.IsValid() {
+	if isError {
+		stated = statement{outcome: refused, user: stated.user}
+	}
+	switch e := w.newEvent(nil); {
+	case !e.src.IsValid():
+	case stated.outcome != succeeded && signin.BackendFailed(strings.Replace(message, stated.user, "", 1)):
+	case !ok:
+		w.learned.unclear = true
+	default:
 		e.outcome, e.witness = stated.outcome, delegated
 		e.user = cmp.Or(e.user, clip(stated.user, 0, maxName))
 		w.emitStated(&e, stated)
@@ -138,8 +159,16 @@ func either(failed, worked bool) outcome {
 }
 
 func (w *worker) emitAttempt(e *event) {
-	w.learned.attempt = true
+	if w.learned.attempt = true; w.view.BadTime {
+		e.witness |= undated
+		w.learned.undated = w.learned.undated || e.outcome == refused
+	}
 	w.key = appendActor(w.key[:0], e)
+	// A message that names the client again and again is many lines that have run together.
+	const most = 3
+	if v := &w.view; len(v.Message) > 200 && e.src.IsValid() && (v.Auth.Kind != logs.OtherLogin && v.Format != logs.Windows && v.Source.Product != "aws") {
+		w.learned.partial = bytes.Count(v.Message, w.key) > most
+	}
 	e.key = borrow(w.key)
 	w.emit(w.attempts, e)
 }
@@ -158,6 +187,7 @@ type attemptReader struct {
 	// heard has when each process last logged a failure of its own. Once it is
 	// full it becomes older, so that the latest are always in one of the two.
 	heard, older map[process]time.Time
+	announced    map[process]bool // those whose latest failure was an error from PAM
 	buf          [2 * echoReach]event
 }
 
@@ -169,7 +199,7 @@ type process struct {
 func (s *scan) newAttemptReader() *attemptReader {
 	return &attemptReader{
 		cursor: s.attempts.Cursor(), streams: s.streams,
-		heard: make(map[process]time.Time), older: make(map[process]time.Time),
+		heard: make(map[process]time.Time), older: make(map[process]time.Time), announced: make(map[process]bool),
 	}
 }
 
@@ -182,9 +212,10 @@ func (a *attemptReader) nextClient(use func(*event)) bool {
 	}
 	clear(a.heard)
 	clear(a.older)
+	clear(a.announced)
 	a.ahead = a.buf[:0]
 	for client := keyOf(first); a.fill(client); a.ahead = a.ahead[1:] {
-		if e := &a.ahead[0]; e.outcome != refused || e.witness&echo == 0 || !a.repeats(e) {
+		if e := &a.ahead[0]; e.outcome != refused || !a.wasAnnounced(e) && (e.witness&echo == 0 || !a.repeats(e)) {
 			a.hear(e)
 			use(e)
 		}
@@ -206,6 +237,22 @@ func (a *attemptReader) fill(client string) bool {
 		a.ahead = append(a.ahead, decodeEvent(record))
 	}
 	return len(a.ahead) > 0
+}
+
+// wasAnnounced reports a "Failed" line that repeats the same process's error from PAM.
+func (a *attemptReader) wasAnnounced(e *event) bool {
+	own := process{e.host, e.pid}
+	switch {
+	case e.witness&announced != 0:
+		if len(a.announced) == echoReach {
+			clear(a.announced)
+		}
+		a.announced[own] = true
+	case e.witness&delegated != 0 && a.announced[own]:
+		delete(a.announced, own)
+		return true
+	}
+	return false
 }
 
 // hear notes a service's own failure.
@@ -259,8 +306,8 @@ func (s *scan) nextClient(attempts *attemptReader) *digest.Client {
 			ip = e.key
 		}
 		a := digest.Attempt{
-			Entities: digest.Entities{IP: ip, User: e.user, Host: e.host},
-			Quote:    s.quote(e), PID: e.pid, Echo: e.witness&echo != 0,
+			Entities: digest.Entities{IP: ip, User: e.user, Host: e.host, Forwarded: addrText(e.forwarded)},
+			Quote:    s.quote(e), PID: e.pid, Echo: e.witness&echo != 0, Undated: e.witness&undated != 0,
 		}
 		if e.outcome == refused {
 			a.Failures = e.count

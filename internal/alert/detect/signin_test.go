@@ -40,7 +40,16 @@ func TestCountingSignIns(t *testing.T) {
 			"sshd: 500 failed password attempts for ops from " + attacker + ", followed by a successful login",
 			"login_after_brute_force 203.0.113.9 as ops 500; brute_force 203.0.113.9 500",
 		},
-		"a login a week later": {repeat(6, both) + accepted(7*86400, 7, attacker), "brute_force 203.0.113.9 6"},
+		"sshd's error from PAM, between PAM's line and its own": {repeat(5, func(i int) string {
+			return pam(9*i, 100+i, attacker) + sshd(9*i+2, 7, "error: PAM: Authentication failure for ops from "+attacker) +
+				sshd(9*i+2, 7, "Failed keyboard-interactive/pam for ops from "+attacker+" port 22 ssh2")
+		}), "brute_force 203.0.113.9 5"},
+		"a backend that is down":       {strings.Repeat("login failed for ops from "+attacker+": cannot connect to LDAP\n", 9), ""},
+		"an address inside a name":     {strings.Repeat("auth failed for 'sip:7@192.0.2.1' at "+attacker+"\n", 5), "brute_force 203.0.113.9 5"},
+		"lines with no date":           {strings.Repeat("[10:00:00] login failed for ops from "+attacker+"\n", 5), "brute_force 203.0.113.9 5"},
+		"dates that cannot be read":    {strings.Repeat("Lún 03 10:00:00 login failed for ops from "+attacker+"\n", 9), ""},
+		"too many, whatever the dates": {strings.Repeat("Lún 03 10:00:00 login failed for ops from "+attacker+"\n", 20), "brute_force 203.0.113.9 20"},
+		"a login a week later":         {repeat(6, both) + accepted(7*86400, 7, attacker), "brute_force 203.0.113.9 6"},
 	} {
 		expect(t, name, outline(scanText(t, d, "auth.log", c.input, Options{}).Groups), c.want)
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/casebook/casebook/internal/read/logs/signin"
 )
 
 // A statement is what a sentence says of signing in.
@@ -15,31 +17,38 @@ type statement struct {
 	thenLogin bool
 }
 
+// How many words may part the act from its outcome: in general, and in "login with
+// account ops has failed".
+const near, far = 2, 5
+
 // statedSignIn reads "login failed for user ops", "47 failed SSH logins" or
 // "Accepted password for ops". The word for the act and the word for its outcome
 // must be near each other, and a failure outweighs a success.
 func statedSignIn(line string) (s statement, ok bool) {
-	const near = 2
-	if !mayStateSignIn(line) {
-		return s, false
-	}
 	var pending statement
-	n, actAt, outcomeAt, previous := 0, -near-1, -near-1, ""
+	n, actAt, outcomeAt, previous := 0, -far-1, -far-1, ""
 	for _, word := range words(line) {
 		n++
-		var buf [16]byte
-		switch string(lower(buf[:], word)) {
-		case "login", "logins", "logon", "logons", "signin", "password", "publickey", "auth", "authentication":
+		meaning, reach := signin.MeaningOf(word), near
+		if meaning&signin.Act != 0 {
 			actAt = n
-		case "failed", "failure", "failures", "unsuccessful", "incorrect", "wrong":
+		}
+		switch {
+		case meaning&signin.Failed != 0:
 			outcomeAt, pending = n, statement{outcome: refused, count: statedCount(previous, word)}
-		case "accepted", "successful", "succeeded", "success":
+			if word == "failed" && previous != "0" {
+				reach = far
+			}
+		case meaning&signin.Worked != 0:
 			outcomeAt, pending = n, statement{outcome: succeeded}
 		}
-		if max(actAt, outcomeAt) == n && n-min(actAt, outcomeAt) <= near && s.outcome != refused {
+		if max(actAt, outcomeAt) == n && n-min(actAt, outcomeAt) <= reach && s.outcome != refused {
 			s, ok = pending, true
 		}
 		previous = word
+	}
+	if !ok && actAt > 0 && strings.Contains(line, "POST ") && statedStatus(line) == "401" {
+		s, ok = statement{outcome: refused}, true
 	}
 	s.user = statedUser(line)
 	if s.outcome == refused {
@@ -96,16 +105,6 @@ func statedSequel(line string) bool {
 	return false
 }
 
-// mayStateSignIn turns most lines away at little cost.
-func mayStateSignIn(line string) bool {
-	for _, part := range [...]string{"ail", "cce", "AIL", "CCE", "ncorrect", "rong"} {
-		if strings.Contains(line, part) {
-			return true
-		}
-	}
-	return false
-}
-
 // statedCount reads "47 failed". Before a capital, as in "4625 Failed", a number
 // is more likely an id.
 func statedCount(number, word string) int {
@@ -128,23 +127,37 @@ func statedUser(line string) string {
 	return ""
 }
 
-// statedOutcome reads "returned 200", "status=404", "GET /a 200" or "blocked". The
-// last status wins, since what comes earlier may be the attacker's own text.
-func statedOutcome(line string) outcome {
-	status, verdict := unknown, unknown
-	expecting, negated, requested := false, false, false
+// statedStatus reads "returned 200", "status=404" or "GET /a 200". The last status
+// wins, since what comes earlier may be the attacker's own text.
+func statedStatus(line string) (status string) {
+	expecting, requested := false, false
 	for at, word := range words(line) {
 		ends := requested && at+len(word) == len(line) && line[at-1] == ' '
 		requested = requested || word == "GET" || word == "POST"
 		if (expecting || ends) && len(word) == 3 && isDigit(word[1]) && isDigit(word[2]) {
-			status = statusOutcome(word[0])
+			status = word
 		}
 		var buf [16]byte
-		folded := lower(buf[:], word)
-		expecting = false
-		switch string(folded) {
+		switch string(lower(buf[:], word)) {
 		case "returned", "status", "response", "responded", "code", "statuscode", "http", "1.0", "1.1", "2.0", "got", "with":
 			expecting = true
+		default:
+			expecting = false
+		}
+	}
+	return status
+}
+
+// statedOutcome goes by a line's status, or else by a word such as "blocked".
+func statedOutcome(line string) outcome {
+	if status := statedStatus(line); status != "" && statusOutcome(status[0]) != unknown {
+		return statusOutcome(status[0])
+	}
+	verdict, negated := unknown, false
+	for _, word := range words(line) {
+		var buf [16]byte
+		folded := lower(buf[:], word)
+		switch string(folded) {
 		case "blocked", "denied", "dropped", "rejected", "block", "deny", "quarantined", "prevented":
 			if !negated {
 				verdict = refused
@@ -157,9 +170,6 @@ func statedOutcome(line string) outcome {
 			verdict = unknown
 		}
 		negated = string(folded) == "not"
-	}
-	if status != unknown {
-		return status
 	}
 	return verdict
 }

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/read/logs"
+	"github.com/casebook/casebook/internal/read/logs/evtx"
 )
 
 // A stream is a plain file or an archive's member, as it is being read.
@@ -107,6 +109,9 @@ func (s *stream) describe() digest.Stream {
 	for _, f := range s.formats {
 		d.Formats = append(d.Formats, string(f.format))
 	}
+	if damage, ok := errors.AsType[*evtx.DamageError](s.err); ok {
+		d.NearlyWhole = damage.Slight
+	}
 	if s.err != nil {
 		d.Error = text.Clip(s.err.Error(), 1000)
 	}
@@ -131,7 +136,7 @@ func (s *scan) describeStreams() []digest.Stream {
 	for _, st := range others {
 		if rest.add(&st.census); st.err != nil {
 			failed++
-			rest.err = fmt.Errorf("%d not read to the end, among them %s: %w", failed, st.name, st.err)
+			rest.err = fmt.Errorf("%d not read to the end, among them %s: %v", failed, st.name, st.err.Error())
 		}
 	}
 	s.gap("every member was searched, but only the first %d are listed one by one", maxStreams)

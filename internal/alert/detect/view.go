@@ -36,6 +36,9 @@ func shapeOf(r *logs.Record) shape {
 	case logs.WebError, logs.Windows, logs.CloudTrail, logs.Auditd, logs.Utmp, logs.Firewall:
 		return fixed
 	}
+	if r.Wrapped {
+		return loose
+	}
 	switch r.Source.Service {
 	case "sshd", "sudo", "auth", "cron":
 		return fixed
@@ -49,7 +52,7 @@ func (v *view) reset(r *logs.Record) {
 	switch {
 	case v.shape == request:
 		v.payload = v.decoder.append(v.payload, v.first("cs-uri", "uri", "http.url"))
-	case v.shape == loose && (r.Format == logs.Syslog || r.Format == logs.Journald):
+	case v.shape == loose && !r.Wrapped && (r.Format == logs.Syslog || r.Format == logs.Journald):
 		v.payload = v.decoder.append(v.payload, r.Message)
 	case v.shape == loose:
 		v.payload = v.decoder.append(v.payload, r.Raw)
@@ -208,6 +211,9 @@ func (v *view) arguments() []byte {
 	start := len(v.scratch)
 	for name, value := range v.Fields() {
 		if len(name) > 1 && name[0] == 'a' && isDigit(name[1]) && !strings.HasSuffix(name, "_len") {
+			if strings.HasSuffix(name, "]") && !strings.HasSuffix(name, "[0]") && len(v.scratch) > start {
+				v.scratch = v.scratch[:len(v.scratch)-1] // a long argument comes in pieces
+			}
 			v.scratch = append(append(v.scratch, value...), ' ')
 		}
 	}

@@ -87,7 +87,7 @@ func (w *worker) matchRules() {
 			w.emit(w.matches, &e)
 		}
 		if r.Correlated {
-			if e.key, e.values = "", w.matcher.Values(r); e.time.IsZero() && w.rules[r.Index].BuiltIn {
+			if e.key, e.values = "", w.matcher.Values(r); e.time.IsZero() && !w.view.BadTime && w.rules[r.Index].BuiltIn {
 				e.time = time.Unix(untimed, 0)
 			}
 			for i, v := range e.values {
@@ -114,7 +114,7 @@ func (w *worker) newEvent(literals func() []string) event {
 	src, dst := w.view.addresses()
 	return event{
 		time: r.Time, ref: sigma.Ref{Input: w.stream, Line: r.Line}, count: r.Repeat, outcome: w.view.outcome(),
-		src: src, dst: dst, user: clip(borrow(r.User), 0, maxName), host: clip(borrow(r.Host), 0, maxName), text: w.excerpt(literals),
+		src: src, dst: dst, forwarded: r.Forwarded, user: clip(borrow(r.User), 0, maxName), host: clip(borrow(r.Host), 0, maxName), text: w.excerpt(literals),
 	}
 }
 

@@ -100,6 +100,10 @@ func (d *Desk) request(ctx context.Context, o Order) (runtime.Request, error) {
 		if err := cmp.Or(o.only("text", "paths"), needs(o.Text != "" || len(o.Paths) > 0, "an alert needs text or a log")); err != nil {
 			return runtime.Request{}, err
 		}
+		if options.OnlySamples() {
+			o.Kind = file.Kind
+			return d.request(ctx, o)
+		}
 		return alerttools.NewRequest(ctx, options)
 	case file.Kind:
 		options := d.File

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"encoding/hex"
+	"strconv"
 )
 
 // readAuditd reads one line of the Linux audit log. The lines of one event share
@@ -68,12 +69,34 @@ func (p *parser) auditFields(b []byte, isExec, encoded bool) {
 			if end < 0 {
 				end = len(b)
 			}
+			if !encoded {
+				end = max(end, interpretedEnd(name, b, isExec))
+			}
 			if value, b = b[:end], b[end:]; encoded && mayBeHex(name, isExec) {
 				value = p.unhex(value)
 			}
 		}
 		p.add(view(name), value)
 	}
+}
+
+// interpretedEnd finds the end of a command or an argument that ausearch -i has
+// written with its spaces and no quotes. It is 0 for any other field.
+func interpretedEnd(name, b []byte, isExec bool) int {
+	b = bytes.TrimRight(b, " ")
+	var buf [16]byte
+	switch {
+	case string(name) == "proctitle":
+	case string(name) == "cmd":
+		b, _, _ = cutLast(b, " terminal=")
+		b, _, _ = cutLast(b, " exe=")
+	case isExec && name[0] == 'a' && len(name) > 1 && len(bytes.TrimLeft(name[1:], "0123456789")) == 0:
+		next := strconv.AppendInt(append(buf[:0], " a"...), int64(number(name[1:])+1), 10)
+		b, _, _ = bytes.Cut(b, append(next, '='))
+	default:
+		return 0
+	}
+	return len(b)
 }
 
 func mayBeHex(name []byte, isExec bool) bool {

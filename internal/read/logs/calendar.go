@@ -22,7 +22,9 @@ const (
 func (s *Splitter) Assumptions() []string {
 	var notes []string
 	assumed := assumption(s.stream.assumed.Load())
-	if assumed&assumedYear != 0 {
+	if assumed&assumedYear != 0 && s.stream.anyYear {
+		notes = append(notes, "Times have no year: each is taken to be in the year up to "+s.stream.Reference.In(s.stream.Location).Format(time.DateOnly)+".")
+	} else if assumed&assumedYear != 0 {
 		note := fmt.Sprintf("Times have no year: the log is taken to start in %d", s.calendar.first)
 		if s.stream.Year == 0 {
 			note += ", to end by " + s.stream.Reference.In(s.stream.Location).Format(time.DateOnly)
@@ -62,8 +64,8 @@ type calendar struct {
 const maxMonthsBack = 3
 
 func (c *calendar) see(line []byte) {
-	line = skipPriority(line)
-	if len(line) < 3 || [3]byte(line) == c.name || !isLetter(line[0]) {
+	line = skipPriority(skipSpace(line))
+	if len(line) < 3 || [3]byte(line) == c.name || !isLetter(line[0]) && line[1] < 0x80 && line[2] < 0x80 {
 		return
 	}
 	s, _, ok := readClassic(line)
@@ -84,12 +86,11 @@ func (c *calendar) see(line []byte) {
 // start chooses the first year: the latest in which every line of head comes
 // before the reference, and a 29 February exists.
 func (c *calendar) start(head []byte, opts Options) {
-	// Two days cover any difference of zone between the log and the reference.
-	limit := opts.Reference.UTC().Add(48 * time.Hour)
+	limit := opts.latest()
 	year, leapAfter, hasLeapDay := limit.Year(), 0, false
 	var trial calendar
 	for line := range bytes.Lines(head) {
-		line = skipPriority(line)
+		line = skipPriority(skipSpace(line))
 		s, _, ok := readClassic(line)
 		if !ok {
 			continue
@@ -98,10 +99,7 @@ func (c *calendar) start(head []byte, opts Options) {
 		if trial.see(line); first {
 			c.firstMonth = time.Month(s.month)
 		}
-		latest := limit.Year() - trial.year
-		if s.month*32+s.day > int(limit.Month())*32+limit.Day() {
-			latest--
-		}
+		latest := s.yearBy(limit) - trial.year
 		if first || latest < year {
 			year = latest
 		}
@@ -116,6 +114,19 @@ func (c *calendar) start(head []byte, opts Options) {
 		c.first++
 	}
 	c.year = c.first
+}
+
+// latest is the latest that a line can be. Two days cover any difference of zone
+// between the log and the reference.
+func (o *Options) latest() time.Time { return o.Reference.UTC().Add(48 * time.Hour) }
+
+// yearBy returns the last year in which the stamp's day is not after limit.
+func (s stamp) yearBy(limit time.Time) int {
+	year, month, day := limit.Date()
+	if s.month*32+s.day > int(month)*32+day {
+		year--
+	}
+	return year
 }
 
 func isLeap(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }

@@ -35,7 +35,7 @@ func readStamped(p *parser, b []byte) bool {
 		p.unwrap(rest)
 	default:
 		p.try(skipSpace(rest), readJSON, readOpenVPN, readCEF, readLEEF, readAccess, readNetfilter, readASA, readKeyValue, readHeadless,
-			readExim, readVsftpd, readMySQL, readFastAlert, readLogged)
+			readFastAlert, readLogged)
 	}
 	return true
 }

@@ -166,12 +166,7 @@ func readCSV(p *parser, b []byte) bool {
 		p.fields = p.fields[:0]
 		return false
 	}
-	if p.Format = CSV; producer(p.fields) == Windows {
-		p.Format = Windows
-		readWindowsFields(p, 0)
-	} else {
-		p.normalise(0)
-	}
+	p.readFields(0, CSV)
 	return true
 }
 

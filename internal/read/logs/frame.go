@@ -20,14 +20,32 @@ func (s *Splitter) frame(c *Chunk) {
 		s.skip(blank)
 		return
 	}
+	if s.hasEventText && s.table == nil {
+		if n, isRecord := eventTextExtent(w); n > 0 {
+			if s.take(c, w, 0, n, isRecord); isRecord {
+				c.last().kind = eventText
+			}
+			return
+		}
+	}
 	switch first := w[start]; {
 	case s.table != nil && s.table.format == CSV:
 		s.frameRow(c, w)
 		return
-	case first == '{' || first == '[' || s.json.inArray:
+	case len(s.json.open) > 0:
+		if s.frameInEnvelope(c, w, start) {
+			return
+		}
+	case first == '{' || first == '[':
 		if s.frameJSON(c, w, start) {
 			return
 		}
+	case (first == '-' || first == '+') && at(w, start+1) == ' ' && opensEvent(w[start+2:]):
+		s.skip(start + 2) // the mark of an element that folds, copied from Event Viewer
+		return
+	case first == '-' && string(firstLine(w)) == "----", first == 't' && hasPrefix(w, "time->"):
+		s.skip(len(firstLine(w))) // between the events of ausearch
+		return
 	case first == '<':
 		if n, isEvent := xmlExtent(w[start:]); n > 0 {
 			s.take(c, w, start, start+n, isEvent)
@@ -53,11 +71,20 @@ func firstLine(w []byte) []byte {
 	return w
 }
 
+// maxRepeated bounds the line that each repetition copies.
+const maxRepeated = 2048
+
 // frameLine takes one line, and passes over whatever it has beyond MaxRecord.
 func (s *Splitter) frameLine(c *Chunk, w []byte) {
 	line := firstLine(w)
 	s.calendar.see(line)
-	s.emit(c, line)
+	if !s.joinPartial(c, line) {
+		if s.emit(c, line); len(s.previous) > 0 && len(s.previous) <= maxRepeated && repetitions(line) > 0 {
+			c.last().kind, c.last().repeated = repetition, bytes.Clone(s.previous)
+		} else {
+			s.previous = c.data[len(c.data)-1-min(len(line), MaxRecord) : len(c.data)-1]
+		}
+	}
 	for {
 		if at(w, len(line)) == '\n' {
 			s.window.Next(len(line) + 1)
@@ -87,11 +114,15 @@ func (s *Splitter) skip(n int) {
 	s.line += int64(bytes.Count(s.window.Next(n), []byte("\n")))
 }
 
-func (s *Splitter) emit(c *Chunk, record []byte) {
-	s.last = max(s.line, s.last+1)
+func (s *Splitter) emit(c *Chunk, record []byte) { s.emitAt(c, record, s.line) }
+
+func (s *Splitter) emitAt(c *Chunk, record []byte, line int64) {
+	s.last = max(line, s.last+1)
 	c.data = append(append(c.data, record[:min(len(record), MaxRecord)]...), '\n')
-	c.spans = append(c.spans, span{len(c.data) - 1, s.last, s.table, int32(s.calendar.year), len(record) > MaxRecord})
+	c.spans = append(c.spans, span{end: len(c.data) - 1, line: s.last, table: s.table, year: int32(s.calendar.year), cut: len(record) > MaxRecord})
 }
+
+func (c *Chunk) last() *span { return &c.spans[len(c.spans)-1] }
 
 // xmlExtent returns the length of the Event element, or of the wrapping around
 // such elements, that b starts with, or 0.

@@ -15,9 +15,19 @@ func readJSON(p *parser, b []byte) bool {
 		p.fields = p.fields[:mark]
 		return false
 	}
-	switch p.Format = producer(p.fields[mark:]); p.Format {
+	p.readFields(mark, JSON)
+	return true
+}
+
+// readFields hands the fields from first on to the reader of their producer. They
+// keep the given format if it is unknown.
+func (p *parser) readFields(first int, format Format) {
+	if p.Format = producer(p.fields[first:]); format == CSV && p.Format != Windows && p.Format != CloudTrail {
+		p.Format = CSV
+	}
+	switch p.Format {
 	case Windows:
-		readWindowsFields(p, mark)
+		readWindowsFields(p, first)
 	case Journald:
 		readJournald(p)
 	case CloudTrail:
@@ -25,19 +35,20 @@ func readJSON(p *parser, b []byte) bool {
 	case Container:
 		readDocker(p)
 	case Zeek:
-		readZeek(p, mark, p.get("_path"))
+		readZeek(p, first, p.get("_path"))
 	case Suricata:
 		p.Source = Source{Product: "suricata"}
-		p.normalise(mark)
+		p.normalise(first)
 	default:
 		if event := p.get("CloudTrailEvent"); event != nil { // from aws cloudtrail lookup-events
-			p.fields = p.fields[:mark]
+			p.fields = p.fields[:first]
 			p.try(event, readJSON)
-		} else {
-			p.normalise(mark)
+			return
+		}
+		if p.normalise(first); !p.understood() && !p.Unclear && !p.readProcessECS(first) {
+			p.readContents(first)
 		}
 	}
-	return true
 }
 
 // producer recognises a record's origin by the names that only it uses.
@@ -70,9 +81,9 @@ func producer(fields []field) Format {
 		switch f.name {
 		case "__REALTIME_TIMESTAMP":
 			return Journald
-		case "eventSource", "awsRegion":
+		case "eventSource", "awsRegion", "eventsource", "Event source":
 			signs |= awsSource
-		case "eventTime":
+		case "eventTime", "eventtime", "Event time":
 			signs |= eventTime
 		case "id.orig_h", "_path":
 			return Zeek
@@ -127,6 +138,7 @@ func readJournald(p *parser) {
 	if n > 1 && number(message) > 0 {
 		message = p.since(start)
 	}
+	p.Cut = p.Cut || p.get("CONTAINER_PARTIAL_MESSAGE") != nil
 	p.syslogMessage(Journald, message)
 }
 
@@ -142,10 +154,12 @@ func journalCommand(name, path string) string {
 }
 
 func readCloudTrail(p *parser) {
-	p.Source = Source{Product: "aws", Service: "cloudtrail"}
+	if p.Source = (Source{Product: "aws", Service: "cloudtrail"}); p.table != nil {
+		p.addUnspaced(0) // the console's CSV writes eventName as "Event name"
+	}
 	p.timeValue(p.get("eventTime"))
 	p.SrcIP, p.Program = address(p.get("sourceIPAddress")), p.get("eventSource")
-	p.User = firstKnown(p.get("userIdentity.userName"), p.get("userIdentity.arn"), p.get("userIdentity.principalId"))
+	p.User = firstKnown(p.get("userIdentity.userName"), p.get("userIdentity.arn"), p.get("userIdentity.principalId"), p.get("User name"))
 	if result := p.get("responseElements.ConsoleLogin"); result != nil {
 		p.Auth = Auth{outcome(string(result) == "Success"), ConsoleLogin, hasPrefix(p.User, "HIDDEN_DUE_TO")}
 	}

@@ -57,6 +57,7 @@ type AuthKind string
 // The kinds of authentication event.
 const (
 	SSHPassword    AuthKind = "ssh-password"     // password or keyboard-interactive
+	SSHPAMError    AuthKind = "ssh-pam-error"    // keyboard-interactive, which a "Failed" line may repeat
 	SSHKey         AuthKind = "ssh-key"          // publickey, hostbased or GSSAPI
 	SSHNone        AuthKind = "ssh-none"         // a client asking which methods there are
 	SSHInvalidUser AuthKind = "ssh-invalid-user" // the notice that precedes any attempt

@@ -38,7 +38,8 @@ func roleOf(path, name string) role {
 	switch string(fold(buf[:], path, name)) {
 	case "time", "timestamp", "ts", "datetime", "dateandtime", "eventtime", "timecreated", "timegenerated", "createdat",
 		"createddatetime", "creationtime", "published", "rt", "devtime", "timelocal", "timeiso8601", "utctime",
-		"timeutc", "timestamputc", "datetimeutc", "dateutc", "logtime", "starttime", "receivetime", "startutc", "edgestarttimestamp":
+		"timeutc", "timestamputc", "datetimeutc", "dateutc", "logtime", "starttime", "receivetime", "startutc", "edgestarttimestamp",
+		"idtime", "timeunixnano", "tdate":
 		return roleTime
 	case "date", "day":
 		return roleDate
@@ -53,7 +54,7 @@ func roleOf(path, name string) role {
 	case "dpt", "dport", "dstport", "destport", "destinationport", "idrespp":
 		return roleDstPort
 	case "user", "username", "usrname", "userid", "account", "accountname", "suser", "duser", "srcuser", "remoteuser",
-		"csusername", "userprincipalname", "useremail", "actoralternateid", "login", "datasrcuser":
+		"csusername", "userprincipalname", "useremail", "actoralternateid", "login", "datasrcuser", "actoremail":
 		return roleUser
 	case "host", "hostname", "computer", "computername", "dvchost", "devname", "device":
 		return roleHost
@@ -64,7 +65,7 @@ func roleOf(path, name string) role {
 	case "message", "msg", "raw", "log", "description", "details", "alertsignature", "logdesc":
 		return roleMessage
 	case "event", "eventtype", "eventname", "eventaction", "eventcategory", "name", "activity", "operation", "category",
-		"cat", "type", "deviceeventclassid", "reason":
+		"cat", "type", "deviceeventclassid", "reason", "eventsname":
 		return roleEvent
 	case "action", "act", "verdict", "disposition":
 		return roleAction

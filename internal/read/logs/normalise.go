@@ -1,5 +1,11 @@
 package logs
 
+import (
+	"bytes"
+
+	"github.com/casebook/casebook/internal/read/logs/signin"
+)
+
 // roles holds the value of each role that a record has.
 type roles [roleCount][]byte
 
@@ -36,25 +42,30 @@ func (p *parser) normalise(first int) {
 	p.followProxies(v[roleForwarded])
 
 	// Shippers and exports carry the original line as their message.
-	if message := v[roleMessage]; message != nil && p.Auth.Outcome == "" && p.Source == (Source{}) {
+	if message := v[roleMessage]; message != nil && (p.Auth.Outcome == "" || startsLine(message)) && (p.Source == Source{} || p.Source.Service == "syslog") {
 		if serviceOf(p.Program) != "syslog" {
 			p.syslogMessage(p.Format, message)
-		} else {
-			p.try(message, readSyslog, readAccess, readAuditd, readCEF, readNetfilter, readASA, readHeadless)
+		} else if len(message) >= shortestLine {
+			p.readLineInside(message)
 		}
+	}
+	if p.Format == JSON || p.Format == CSV {
+		p.addUnspaced(first)
 	}
 }
 
 func (p *parser) commonView(v *roles) {
 	both := v[roleDate] != nil && v[roleTime] != nil && len(v[roleTime]) <= len("12:00:00.0000000 PM") && at(v[roleTime], 4) != '-'
 	if !both || !p.timeValue(p.join(view(v[roleDate]), " ", view(v[roleTime]), p.table.zone())) {
-		_ = p.timeValue(v[roleTime]) || p.timeValue(v[roleDate]) || p.classicValue(v[roleTime])
+		read := p.timeValue(v[roleTime]) || p.timeValue(v[roleDate]) || p.classicValue(v[roleTime])
+		p.BadTime = !read && p.Time.IsZero() && (v[roleDate] != nil || len(v[roleTime]) > len("12:00:00.000"))
 	}
 	if v[roleSrc] != nil {
 		p.SrcIP = address(v[roleSrc])
 	}
 	p.DstIP, p.DstPort = address(v[roleDst]), port(v[roleDstPort])
 	p.User, p.Message = firstKnown(v[roleUser], p.User), firstKnown(v[roleMessage], p.Message)
+	p.hasMessage = v[roleMessage] != nil
 	p.Host, p.Program = firstKnown(p.Host, v[roleHost]), firstKnown(p.Program, v[roleProgram])
 	if p.PID == 0 {
 		p.PID = number(v[rolePID])
@@ -137,9 +148,11 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 	case result == "":
 		result = outcomeOf(text)
 	}
-	if result != "" {
+	if result == Failure && (signin.BackendFailed(view(p.get("reason"))) || v[roleUser] != nil && signin.BackendFailed(view(v[roleMessage])) && !bytes.Contains(v[roleMessage], v[roleUser])) {
+		p.Auth.Kind = NoAttempt
+	} else if result != "" {
 		p.Auth = Auth{Outcome: result, Kind: OtherLogin}
-	} else if word := firstKnown(v[roleOutcome], v[roleStatus]); word != nil {
+	} else if word := firstKnown(v[roleOutcome], v[roleStatus]); word != nil && number(word)/100 != 2 {
 		p.Unclear, p.OutcomeWord = true, word
 	}
 	return result != ""
@@ -171,7 +184,7 @@ func (p *parser) appendFolded(b []byte) {
 
 func outcomeOf(folded []byte) Outcome {
 	switch {
-	case string(folded) == "false", containsAny(folded, "fail", "denied", "deny", "reject", "invalid", "unsuccess", "incorrect", "wrong", "blocked"):
+	case string(folded) == "false", string(folded) == "401", containsAny(folded, "fail", "denied", "deny", "reject", "invalid", "unsuccess", "incorrect", "wrong", "blocked"):
 		return Failure
 	case string(folded) == "true", string(folded) == "ok", containsAny(folded, "succe", "accept", "allow", "granted", "loggedin"):
 		return Success

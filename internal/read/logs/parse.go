@@ -13,13 +13,16 @@ type parser struct {
 	year    int
 	assumed assumption // what Time rests on
 	depth   int        // of envelopes opened
+
+	tagged     []byte // a syslog message with its tag
+	hasMessage bool   // Message is from a field of that name
 }
 
 // A lineFormat reads one format. If b is not in it, it returns false and leaves
 // the record as it was. Each rejects other formats within a few bytes where it can.
 type lineFormat func(p *parser, b []byte) bool
 
-const maxEnvelopes = 4
+const maxEnvelopes = 8
 
 func (p *parser) parse(raw []byte, s span) {
 	fields, scratch := p.fields[:0], p.scratch[:0]
@@ -27,10 +30,24 @@ func (p *parser) parse(raw []byte, s span) {
 	p.Raw, p.Message, p.Line, p.Cut, p.Format, p.Repeat = raw, raw, s.line, s.cut, Text, 1
 	p.fields, p.scratch = fields, scratch
 	p.table, p.year, p.assumed, p.depth = s.table, int(s.year), 0, 0
-	if p.stream.utmp {
+	p.tagged, p.hasMessage = nil, false
+	switch {
+	case p.stream.utmp:
 		readUtmp(p, raw)
-	} else if p.table == nil || !readRow(p, raw) {
+	case s.kind == element:
+		p.readElement(raw)
+	case s.kind == eventText:
+		p.readEventText(raw)
+	case s.kind == repetition:
+		p.readRepetition(raw, s.repeated)
+	case p.table == nil || !readRow(p, raw):
 		p.anyLine(skipSpace(raw))
+	}
+	if p.readWording(); p.Format == Text {
+		p.readAfterPrefix(p.Message)
+	}
+	if p.Time.IsZero() && (p.Format == Text || p.Format == Syslog) {
+		p.findTime(raw)
 	}
 	p.Understood = p.understood()
 	if all := &p.stream.assumed; uint32(p.assumed)&^all.Load() != 0 {
@@ -47,8 +64,12 @@ func (p *parser) understood() bool {
 	switch p.Format {
 	case Text, Container:
 		return p.Auth.Kind != ""
+	case Syslog: // any program's log may start with a time
+		return p.Auth.Kind != "" || p.Program != nil
 	case JSON: // a syslog header before it says nothing of its fields
 		return p.Auth.Kind != "" || p.Source != Source{} && p.Source.Service != "syslog"
+	case Windows:
+		return p.get("EventID") != nil && (p.Program != nil || p.get("Channel") != nil)
 	case CSV, KeyValue, W3C:
 		return p.Auth.Kind != "" || p.Source != Source{}
 	}
@@ -106,6 +127,6 @@ func (p *parser) unwrap(line []byte) {
 // setTime keeps an envelope's time only if it rests on less than t does.
 func (p *parser) setTime(t time.Time, assumed assumption) {
 	if p.Time.IsZero() || assumed&^p.assumed == 0 {
-		p.Time, p.assumed = t, assumed
+		p.Time, p.assumed, p.BadTime = t, assumed, false
 	}
 }

@@ -20,6 +20,8 @@ type Record struct {
 	Line int64
 	// Time is in UTC, and zero if the record has none.
 	Time time.Time
+	// BadTime is true if the record has a date, but not one that can be read.
+	BadTime bool
 	// Format is the innermost format recognised.
 	Format Format
 	// Understood is true if we know what the record says: which source wrote it,
@@ -32,6 +34,9 @@ type Record struct {
 	// Cut is true if Raw holds only part of the record: the first MaxRecord bytes,
 	// or one piece of a line that could not be joined.
 	Cut bool
+	// Wrapped is true if the line was found after an unknown prefix, or in a field
+	// of unknown meaning. Raw then has more to search than Message.
+	Wrapped bool
 	// Repeat is how many events the record stands for: N for "message repeated
 	// N times", and otherwise 1.
 	Repeat int
@@ -46,12 +51,14 @@ type Record struct {
 	// The rest is the same for every format, and zero where it is not logged.
 
 	SrcIP, DstIP netip.Addr // never IPv4-mapped, and without a zone
-	DstPort      uint16
-	User         []byte
-	Host         []byte // the machine that wrote the record
-	Program      []byte
-	PID          int
-	Auth         Auth
+	// Forwarded is the client that SrcIP says it acts for, where no proxies are trusted.
+	Forwarded netip.Addr
+	DstPort   uint16
+	User      []byte
+	Host      []byte // the machine that wrote the record
+	Program   []byte
+	PID       int
+	Auth      Auth
 
 	fields  []field
 	scratch []byte // holds decoded values and joined names
@@ -134,6 +141,21 @@ func (r *Record) add(name string, value []byte) {
 func (r *Record) addKnown(name string, value []byte) {
 	if known(value) != nil {
 		r.add(name, value)
+	}
+}
+
+// addUnspaced repeats each field from first on whose name has spaces under the name
+// that Sigma rules use: "Threat Name" is ThreatName.
+func (r *Record) addUnspaced(first int) {
+	for _, f := range r.fields[first:] {
+		if strings.IndexByte(f.name, ' ') >= 0 {
+			start := len(r.scratch)
+			for part := range strings.SplitSeq(f.name, " ") {
+				r.scratch = append(r.scratch, part...)
+			}
+			f.name = view(r.since(start))
+			r.fields = append(r.fields, f)
+		}
 	}
 }
 

@@ -21,6 +21,9 @@ import (
 // binary log that can be read.
 var ErrBinary = errors.New("binary file")
 
+// ErrOffice says what to do with a spreadsheet or a document.
+var ErrOffice = errors.New("an Office file is not read as a log; save the sheet as CSV, or triage it with casebook file")
+
 // maxSpans bounds the bookkeeping of a chunk of very short records.
 const maxSpans = 1 << 14
 
@@ -39,6 +42,10 @@ type Splitter struct {
 	calendar calendar
 	table    *table
 	json     jsonState
+	partial  partialLines
+	// previous is the latest line, for a repetition. Between chunks it is a copy, in kept.
+	previous, kept []byte
+	hasEventText   bool
 }
 
 // A stream is what the chunks of one Splitter share. Only assumed changes once
@@ -47,6 +54,7 @@ type stream struct {
 	Options
 	utmp       bool
 	orderKnown bool // the stream itself showed whether the day comes first
+	anyYear    bool // its start has no line from which to follow the year
 	assumed    atomic.Uint32
 }
 
@@ -65,7 +73,20 @@ type span struct {
 	table *table
 	year  int32
 	cut   bool
+	kind  spanKind
+	// repeated is the line that a repetition stands for.
+	repeated []byte
 }
+
+// A spanKind is what the Splitter knows of a record from what surrounds it.
+type spanKind uint8
+
+const (
+	ordinary   spanKind = iota
+	element             // a string or an array, in an array of records
+	eventText           // a Windows event in words, over many lines
+	repetition          // "last message repeated 3 times"
+)
 
 // NewSplitter returns a Splitter for the plain content of one file. The name
 // appears in advice, and tells btmp from wtmp.
@@ -91,6 +112,11 @@ func (s *Splitter) Next(c *Chunk) error {
 	for len(c.data) < s.stream.ChunkSize && len(c.spans) < maxSpans && len(s.fill()) > 0 {
 		s.frame(c)
 	}
+	if len(s.fill()) == 0 {
+		s.flushPartial(c)
+	}
+	s.kept = append(s.kept[:0], s.previous...)
+	s.previous = s.kept
 	switch {
 	case len(c.spans) > 0:
 		return nil
@@ -112,6 +138,9 @@ func (s *Splitter) open() {
 	case hasPrefix(head, "LPKSHHRH"):
 		s.err = fmt.Errorf("%w: a systemd journal; convert it with: %s", ErrBinary, journalCommand(s.name, s.stream.Path))
 		return
+	case hasPrefix(head, "\xd0\xcf\x11\xe0"):
+		s.err = fmt.Errorf("%w: %w", ErrBinary, ErrOffice)
+		return
 	case hasPrefix(head, evtx.Magic):
 		s.input = evtx.NewReader(s.input)
 	case size > 0:
@@ -132,7 +161,12 @@ func (s *Splitter) open() {
 		swap(s.window.Bytes(), '\r', '\n')
 	}
 	s.calendar.start(head, s.stream.Options)
-	s.table = findCSV(head)
+	s.stream.anyYear = s.calendar.firstMonth == 0 && s.stream.Year == 0
+	start := head[:min(len(head), 64<<10)]
+	s.partial.endsLines = contains(start, `\n","stream":"`)
+	if s.hasEventText = contains(start, "Log Name:") || contains(start, "\nLogName="); !s.hasEventText || at(skipSpace(head), 0) == '"' || contains(firstLine(head), ",") {
+		s.table = findCSV(head)
+	}
 	if dayFirst, ok := dateOrder(head); ok {
 		s.stream.DayFirst, s.stream.orderKnown = dayFirst, true
 	}

@@ -39,6 +39,23 @@ func TestYear(t *testing.T) {
 	}
 }
 
+func TestYearOfALineThatDoesNotStartTheRecord(t *testing.T) {
+	const line = "Mar  3 10:00:00 web1 app: x"
+	for _, input := range []string{"  " + line, `{"message":"` + line + `"}`, "old.log:" + line} {
+		got := collect(t, input, logs.Options{Reference: date(2024, 12, 31)}, func(r *logs.Record) string { return r.Time.Format(time.DateOnly) })
+		if !slices.Equal(got, []string{"2024-03-03"}) {
+			t.Errorf("%q: got %v", input, got)
+		}
+	}
+}
+
+func TestFacilityIsNoHost(t *testing.T) {
+	got := collect(t, "Mar  3 10:00:00 daemon.err app: x\nMar  3 10:00:00 mail.example app: x", logs.Options{}, func(r *logs.Record) string { return string(r.Host) })
+	if !slices.Equal(got, []string{"", "mail.example"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAssumptions(t *testing.T) {
 	for _, c := range []struct {
 		input string
@@ -85,6 +102,8 @@ func TestLinesAndLimits(t *testing.T) {
 		{"UTF-16", "\xff\xfea\x00\n\x00b\x00", "1:1 2:1"},
 		{"array on one line", `[{"a":1},{"a":22}]`, "1:7 2:8"},
 		{"indented array", "[\n{\n\"a\":1},\n\n{}\n]", "2:8 5:2"},
+		{"an envelope past the limit", `{"a":{"b":[` + strings.Repeat(`{"time":1709460000,"x":"`+long[:1e6]+`"},`, 3) + `{"b":1}]}}`, "1:1000026 2:1000026 3:1000026 4:7"},
+		{"a piece with no end", "2024-03-03T10:00:00Z stdout P " + long[:logs.MaxRecord-30], "1:cut"},
 		{"at the limit", long[:logs.MaxRecord] + "\r\nb", "1:1048576 2:1"},
 		{"over-long line", "a\n" + long + "\nb", "1:1 2:cut 3:1"},
 		{"over-long element", `[{"a":"}` + long + `"},{"b":1}]`, "1:cut 2:7"},

@@ -1,12 +1,17 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/casebook/casebook/internal/read/logs/signin"
+)
 
 // sshdMessage finds the client, and the outcome if there is one.
 func sshdMessage(p *parser, b []byte) {
-	if sshdAttempt(p, b) {
+	if sshdAttempt(p, b) || sshdPAMError(p, b) {
 		return
 	}
+	p.Unclear = isStrangeToSSHD(b)
 	b, _ = cutPrefix(b, "error: ")
 	if rest, ok := cutPrefix(b, "Received disconnect from "); ok {
 		// The client's own words come last here, so the first address is the true one.
@@ -74,8 +79,50 @@ func sshdAttempt(p *parser, b []byte) bool {
 		return false
 	}
 	peer, _ = word(peer)
+	if len(peer) < len("::1") || len(bytes.Trim(peer, "0123456789.")) == 0 && !address(peer).IsValid() {
+		return false // the line breaks off in the address
+	}
 	p.Auth, p.User, p.SrcIP = auth, user, address(peer)
 	return true
+}
+
+// sshdPAMError reads "error: PAM: Authentication failure for a from b", which on
+// macOS and the BSDs is the only record of a wrong password.
+func sshdPAMError(p *parser, b []byte) bool {
+	b, ok := cutPrefix(b, "error: PAM: ")
+	if !ok {
+		return false
+	}
+	reason, rest, _ := cut(b, " for ")
+	user, peer, ok := cutLast(rest, " from ")
+	if !ok {
+		return false
+	}
+	peer, _ = word(peer)
+	p.Auth = Auth{Outcome: Failure, Kind: SSHPAMError}
+	if p.User, p.Auth.UnknownUser = cutPrefix(user, "illegal user "); signin.BackendFailed(view(reason)) {
+		p.Auth = Auth{Kind: NoAttempt}
+	}
+	p.SrcIP = address(peer)
+	return true
+}
+
+// isStrangeToSSHD reports a message that may be an attempt, though sshdAttempt could
+// not read it: one that breaks off, or that names a client in words sshd does not use.
+func isStrangeToSSHD(b []byte) bool {
+	first, rest := word(b)
+	switch string(first) {
+	case "Failed", "Accepted":
+		method, _ := word(rest)
+		return sshKind(method) != ""
+	case "Connection", "Received", "Disconnected", "Disconnecting", "Disconnecting:", "Unable", "Server", "Starting", "Close", "Closing",
+		"Postponed", "Partial", "User", "Timeout", "Timeout,", "Read", "Did", "Bad", "Protocol", "Corrupted":
+		return false
+	}
+	if len(first) == 0 || first[len(first)-1] == ':' || first[0] >= 'a' && first[0] <= 'z' && !contains(b, " ssh2") {
+		return false
+	}
+	return signin.Suspected(view(b)) && bytes.Count(b, []byte(".")) >= 3 || contains(b, " ssh2")
 }
 
 func sshKind(method []byte) AuthKind {

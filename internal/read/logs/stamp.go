@@ -210,7 +210,9 @@ func (p *parser) resolve(s stamp) (time.Time, assumption) {
 		assumed |= assumedOrder
 	}
 	if s.year == 0 {
-		s.year = p.year
+		if s.year = p.year; p.stream.anyYear {
+			s.year = s.yearBy(p.stream.latest())
+		}
 		if assumed |= assumedYear; s.month == 2 && s.day == 29 && !isLeap(s.year) {
 			assumed |= assumedLeapDay
 		}

@@ -1,6 +1,10 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
+)
 
 // skipPriority passes over a leading "<34>".
 func skipPriority(b []byte) []byte {
@@ -12,18 +16,27 @@ func skipPriority(b []byte) []byte {
 	return b
 }
 
-// readClassic reads "Jan  2 15:04:05", which has no year.
+// readClassic reads "Jan  2 15:04:05", which has no year. The month is in the
+// language of whoever printed the log.
 func readClassic(b []byte) (s stamp, rest []byte, ok bool) {
-	if at(b, 3) != ' ' {
+	const longestMonth = 16
+	n := 3
+	if at(b, n) != ' ' {
+		n = bytes.IndexByte(b[:min(len(b), longestMonth)], ' ')
+	}
+	if n < 3 {
 		return s, b, false
 	}
-	rest = skipSpace(b[3:])
-	day, n := digits(rest)
-	if s.month, s.day = monthAt(b), int(day); n > 2 || !s.valid() {
+	rest = skipSpace(b[n:])
+	day, width := digits(rest)
+	if width == 0 || width > 2 {
 		return s, b, false
 	}
-	rest, ok = s.readClock(skipSpace(rest[n:]))
-	return s, rest, ok
+	if rest, ok = s.readClock(skipSpace(rest[width:])); !ok {
+		return s, b, false
+	}
+	s.month, s.day = int(timestamp.Month(view(b[:n]))), int(day)
+	return s, rest, s.valid()
 }
 
 // readSyslog reads RFC 3164, RFC 5424, and the classic layout with a full date.
@@ -54,6 +67,9 @@ func readSyslog(p *parser, b []byte) bool {
 		host, message = nil, rest
 	}
 	message, _ = cutPrefix(message, ": ") // as Cisco devices write it
+	if next, after := word(message); isFacility(next) {
+		message = after
+	}
 	if !certain && (host == nil || at(message, 0) != '%') {
 		if program, _, _ := cutTag(message); host == nil || program == nil || isLevel(host) {
 			return false
@@ -62,7 +78,10 @@ func readSyslog(p *parser, b []byte) bool {
 	if ok {
 		p.setTime(p.resolve(s))
 	}
-	p.Host = host
+	if !isFacility(host) {
+		p.Host = host
+	}
+	p.tagged = message
 	p.Program, p.PID, message = cutTag(message)
 	p.syslogMessage(Syslog, message)
 	return true
@@ -75,6 +94,25 @@ func isHost(b []byte) bool {
 		}
 	}
 	return len(b) > 0
+}
+
+// isFacility recognises "authpriv.warn", which BusyBox, OpenWrt and the BSDs write
+// after the host's name or in its place.
+func isFacility(b []byte) bool {
+	dot := bytes.LastIndexByte(b, '.')
+	if dot < 0 {
+		return false
+	}
+	switch string(bytes.TrimSuffix(b[dot+1:], []byte(">"))) {
+	case "emerg", "alert", "crit", "err", "error", "warn", "warning", "notice", "info", "debug":
+	default:
+		return false
+	}
+	switch string(bytes.Trim(b[:dot], "<01234567")) {
+	case "kern", "user", "mail", "daemon", "auth", "syslog", "lpr", "news", "uucp", "cron", "authpriv", "ftp", "local":
+		return true
+	}
+	return false
 }
 
 func isLevel(b []byte) bool {
@@ -136,7 +174,7 @@ func readHeadless(p *parser, b []byte) bool {
 	switch {
 	case hasPrefix(program, "sshd") && !isDigit(at(message, 0)): // "sshd: 500 failed logins" is a person's summary
 		p.Program, p.PID = program, pid
-	case program == nil && sshdAttempt(p, b):
+	case program == nil && (sshdAttempt(p, b) || sshdPAMError(p, b)):
 		p.Program = p.join("sshd")
 	default:
 		return false
@@ -155,6 +193,12 @@ func (p *parser) syslogMessage(format Format, b []byte) {
 	}
 	program := p.Program[bytes.LastIndexByte(p.Program, '/')+1:]
 	p.Format, p.Message, p.Source = format, b, Source{Product: "linux", Service: serviceOf(program)}
+	if len(b) > shortestLine && (b[3] == ' ' || isDigit(b[0]) || b[0] == '<') && startsLine(b) && p.Source.Service == "syslog" && p.inside(func() { p.try(b, readSyslog) }) {
+		return // a relay has put its own header before the line
+	}
+	if p.Source.Service != "syslog" {
+		b = skipOwnPrefix(b)
+	}
 	switch {
 	case hasPrefix(b, "pam_") || hasPrefix(b, "PAM "):
 		pamMessage(p, b)
@@ -176,25 +220,13 @@ func (p *parser) syslogMessage(format Format, b []byte) {
 		if at(b, 0) != '%' && !hasMark(b) {
 			return
 		}
-		p.try(b, readJSON, readASA, readCEF, readLEEF, readAuditd, readNetfilter, readApacheError, readNginxError, readAccess, readKeyValue)
+		p.try(b, readJSON, readWindowsXML, readASA, readCEF, readLEEF, readAuditd, readNetfilter, readApacheError, readNginxError, readAccess, readKeyValue)
 	}
 }
 
 // daemonMessage reads the lines that only one program writes.
 func (p *parser) daemonMessage(program, b []byte) bool {
 	switch string(program) {
-	case "dovecot":
-		return readDovecot(p, b)
-	case "smtpd":
-		return readPostfix(p, b)
-	case "exim", "exim4":
-		return readExim(p, b)
-	case "vsftpd":
-		return readVsftpd(p, b)
-	case "dropbear":
-		return readDropbear(p, b)
-	case "mysqld", "mariadbd":
-		return readMySQL(p, b)
 	case "haproxy":
 		return readHAProxy(p, b)
 	case "squid", "(squid-1)":
@@ -233,4 +265,31 @@ func serviceOf(program []byte) string {
 		return "guacamole"
 	}
 	return "syslog"
+}
+
+// repetitions reads the count of "last message repeated 3 times", or gives 0.
+func repetitions(line []byte) int {
+	line = bytes.TrimRight(line, " -")
+	if !bytes.HasSuffix(line, []byte(" times")) && !bytes.HasSuffix(line, []byte(" time")) {
+		return 0
+	}
+	_, rest, _ := cut(line, " last message repeated ")
+	count, _ := word(rest)
+	return number(count)
+}
+
+// readRepetition reads such a line as more of the one before it, at its own time.
+func (p *parser) readRepetition(line, repeated []byte) {
+	p.anyLine(skipSpace(line))
+	own, assumed := p.Record, p.assumed
+	if p.Format != Syslog || p.Program != nil && !contains(p.Program, "syslog") {
+		return
+	}
+	p.anyLine(skipSpace(repeated))
+	if host := string(own.Host); host != string(p.Host) && host != "---" && host != "last" {
+		own.scratch = p.scratch // on a central server, another host's line came between
+		p.Record, p.Format = own, Text
+		return
+	}
+	p.Time, p.assumed, p.Repeat = own.Time, assumed, p.Repeat*repetitions(line)
 }

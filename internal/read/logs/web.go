@@ -43,6 +43,7 @@ func readAccess(p *parser, b []byte) bool {
 	p.addKnown("cs-referer", referer)
 	p.addKnown("cs-user-agent", agent)
 
+	p.Cut = p.Cut || len(rest) > shortestLine && contains(rest, `] "`) && contains(rest, " HTTP/") // lines have run together
 	forwarded, _ := p.quoted(rest)
 	if _, named, ok := cut(rest, `forwarded_for="`); ok {
 		forwarded, _, _ = cut(named, `"`)
@@ -82,8 +83,12 @@ func (p *parser) accessClient(b []byte) {
 		hops = len(b) - len(rest)
 		client, rest = word(rest)
 	}
+	if p.SrcIP = address(client); !p.SrcIP.IsValid() {
+		if _, last, ok := cutLast(client, ":"); ok && address(last).IsValid() { // after grep's file name
+			client, p.SrcIP = last, address(last)
+		}
+	}
 	p.add("c-ip", client)
-	p.SrcIP = address(client)
 	p.followProxies(b[:hops])
 	if _, user := word(rest); known(user) != nil && string(user) != `""` {
 		p.User = user
@@ -131,9 +136,10 @@ func (p *parser) addURI(uri []byte) {
 
 // followProxies walks a forwarding header from the right for as long as the hop
 // that reported it is trusted. Whatever lies further left, the client wrote.
+// If the user has named no proxies, the nearest hop is kept as Forwarded.
 func (p *parser) followProxies(header []byte) {
 	trusted := func(prefix netip.Prefix) bool { return prefix.Contains(p.SrcIP) }
-	for slices.ContainsFunc(p.stream.TrustedProxies, trusted) {
+	for len(header) > 0 {
 		header = bytes.TrimRight(header, ", +")
 		i := bytes.LastIndexByte(header, ',')
 		hop := header[i+1:]
@@ -142,6 +148,12 @@ func (p *parser) followProxies(header []byte) {
 		}
 		addr := address(bytes.Trim(hop, ` +"`))
 		if !addr.IsValid() {
+			return
+		}
+		if !slices.ContainsFunc(p.stream.TrustedProxies, trusted) {
+			if len(p.stream.TrustedProxies) == 0 && addr != p.SrcIP {
+				p.Forwarded = addr
+			}
 			return
 		}
 		p.SrcIP, header = addr, header[:i+1]
@@ -174,7 +186,6 @@ func readApacheError(p *parser, b []byte) bool {
 		p.add("c-ip", client)
 	}
 	p.Message = rest
-	p.basicAuthFailure(rest)
 	return true
 }
 
@@ -203,7 +214,6 @@ func readNginxError(p *parser, b []byte) bool {
 		p.SrcIP = address(client)
 		p.add("c-ip", client)
 	}
-	p.basicAuthFailure(p.Message)
 	p.requestLine(between(rest, `, request: "`, `"`))
 	p.addKnown("cs-host", between(rest, `, host: "`, `"`))
 	return true

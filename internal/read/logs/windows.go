@@ -8,13 +8,17 @@ import (
 // readWindowsFields gives the fields of a JSON or CSV export the names that they
 // have in the event's XML.
 func readWindowsFields(p *parser, first int) {
-	hasData := false
+	if raw := p.get("_raw"); opensEvent(raw) && p.readLineInside(raw) { // Splunk keeps the event's XML
+		return
+	}
+	hasData, isECS := false, false
 	for i := first; i < len(p.fields); i++ {
 		f := &p.fields[i]
 		if f.path == "" && strings.HasPrefix(f.name, "winlog.") {
 			dot := strings.LastIndexByte(f.name, '.')
 			f.path, f.name = f.name[:dot+1], f.name[dot+1:]
 		}
+		isECS = isECS || f.path == "winlog."
 		switch path := strings.TrimPrefix(f.path, "Event."); {
 		case path == "EventData.Data." && f.name == "@Name" && i+1 < len(p.fields) && p.fields[i+1].name == "#text":
 			p.fields[i+1].path, p.fields[i+1].name = "EventData.", view(f.value)
@@ -30,10 +34,14 @@ func readWindowsFields(p *parser, first int) {
 			}
 		}
 	}
+	if isECS {
+		p.addSysmonNames(first)
+	}
 	if !hasData {
-		p.messageFields(p.get("Message"))
+		p.messageFields(firstKnown(p.get("Message"), p.get("_raw")))
 	}
 	p.windowsView(first)
+	p.Unclear = !hasData && p.lacksCommand()
 }
 
 // systemName translates an exporter's name for a part of the System element.
@@ -62,7 +70,7 @@ func systemName(path, name string, isCSV bool) string {
 		return "Computer"
 	case "record_id", "RecordId", "RecordNumber":
 		return "EventRecordID"
-	case "@timestamp", "EventTime", "Date and Time":
+	case "@timestamp", "EventTime", "Date and Time", "_time":
 		return "TimeCreated"
 	}
 	if isCSV && strings.EqualFold(name, "Source") {
@@ -118,7 +126,17 @@ func (p *parser) windowsView(first int) {
 		p.addKnown("Channel", channel)
 	}
 	p.Source, p.Program, p.User = Source{Product: "windows", Service: windowsService(channel)}, provider, firstKnown(target, subject)
-	if p.Source.Service != "security" {
+	switch {
+	case string(channel) == "Linux-Sysmon/Operational":
+		p.Source = Source{Product: "linux", Service: "sysmon"}
+		return
+	case p.Source.Service == "sysmon":
+		return
+	case p.Source.Service == "powershell-classic":
+		p.addHostDetails(first)
+		return
+	case p.Source.Service != "security":
+		p.addUnspaced(first)
 		return
 	}
 	if id == 4728 || id == 4732 || id == 4756 { // the target is the group that was joined
@@ -128,6 +146,42 @@ func (p *parser) windowsView(first int) {
 		p.alias("Image", image)
 		p.alias("ParentImage", parent)
 	}
+}
+
+// addHostDetails reads the lines of name=value that classic PowerShell events keep
+// in an unnamed value.
+func (p *parser) addHostDetails(first int) {
+	for i, n := first, len(p.fields); i < n; i++ {
+		f := &p.fields[i]
+		if f.name != "Data" && !strings.EqualFold(f.name, "Message") && !strings.HasPrefix(f.name, "param") {
+			continue
+		}
+		details, lines := p.value(f), 0
+		for line := range bytes.Lines(details) {
+			if lines++; lines > maxMessageLines {
+				break
+			}
+			if name := keyLength(skipSpace(line)); name > 0 && isSpace(line[0]) {
+				line = bytes.TrimSpace(line)
+				p.alias(view(line[:name]), line[name+1:])
+			}
+		}
+	}
+	if _, named := p.Field("Data"); !named { // rules search the whole of it, too
+		p.addKnown("Data", firstKnown(p.get("param3"), p.get("Message")))
+	}
+}
+
+// lacksCommand reports an event about a process or a script whose export does not
+// say which, as when its message is not in English.
+func (p *parser) lacksCommand() bool {
+	switch id := number(p.get("EventID")); {
+	case id == 4688 && p.Source.Service == "security", id == 1 && p.Source.Service == "sysmon":
+		return p.get("Image") == nil && p.get("CommandLine") == nil
+	case id == 4104 && p.Source.Service == "powershell":
+		return p.get("ScriptBlockText") == nil
+	}
+	return false
 }
 
 func windowsAuth(id int, status, subStatus []byte) Auth {

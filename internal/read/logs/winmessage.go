@@ -39,6 +39,64 @@ func (p *parser) messageFields(message []byte) {
 	}
 }
 
+// eventTextExtent returns the length of the event that b starts with, as Event
+// Viewer, wevtutil or Splunk write one in words, or 0. Event Viewer follows the words
+// with the XML, which says more: then they are no record.
+func eventTextExtent(b []byte) (n int, isRecord bool) {
+	opens := func(b []byte) bool {
+		if _, second, _ := cut(b[:min(len(b), 40)], "\n"); isDigit(at(b, 0)) { // Splunk starts with the time
+			return hasPrefix(second, "LogName=")
+		}
+		return hasPrefix(b, "Log Name:") || hasPrefix(b, "Event[")
+	}
+	if !opens(b) {
+		return 0, false
+	}
+	for line := range bytes.Lines(b) {
+		if hasPrefix(line, "Event Xml:") {
+			return n + len(line), false
+		}
+		if n > 0 && opens(b[n:]) {
+			break
+		}
+		n += len(line)
+	}
+	return len(bytes.TrimSpace(b[:n])), true
+}
+
+// readEventText reads such an event: a header of labelled lines, then the message.
+func (p *parser) readEventText(b []byte) {
+	if isDigit(at(b, 0)) {
+		p.add("TimeCreated", firstLine(b))
+		_, b, _ = cut(b, "\n")
+	}
+	for len(b) > 0 && len(p.fields) < maxMessageLines {
+		line := firstLine(b)
+		end := bytes.IndexAny(line, ":=")
+		if end > 0 {
+			switch label, value := view(bytes.TrimSpace(line[:end])), bytes.TrimSpace(line[end+1:]); label {
+			case "Description", "Message":
+				p.add("Message", skipSpace(b[end+1:]))
+				b = nil
+			case "Log Name":
+				p.add("Channel", value)
+			case "Source":
+				p.add("Provider_Name", value)
+			case "Date":
+				p.add("TimeCreated", value)
+			case "User": // whose session logged it, and not whom it is about
+			default:
+				p.add(label, value)
+			}
+		}
+		_, b, _ = cut(b, "\n")
+	}
+	if p.get("Event ID") != nil || p.get("EventCode") != nil {
+		p.Format = Windows
+		readWindowsFields(p, 0)
+	}
+}
+
 func labelName(section, label []byte) string {
 	pick := func(subject, member, target string) string {
 		switch string(section) {

@@ -47,6 +47,7 @@ func readWindowsXML(p *parser, b []byte) bool {
 	}
 	p.Format = Windows
 	p.windowsView(mark)
+	p.Cut = p.Cut || contains(p.get("Channel"), "\n") || contains(p.get("EventID"), "\n") // broken by line wrapping
 	return true
 }
 

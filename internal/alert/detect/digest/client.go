@@ -70,6 +70,7 @@ type Attempt struct {
 	Failures int // 0 for a login
 	PID      int
 	Echo     bool // PAM reported it, and the service did not
+	Undated  bool // its date could not be read, so it is in no burst
 }
 
 // Add takes the client's next attempt in time.
@@ -89,8 +90,11 @@ func (c *Client) Add(a Attempt, rules *SignInRules) {
 		c.Opening, c.Entities = c.Closing, a.Entities
 	}
 	c.Failures, c.Entities = c.Failures+a.Failures, c.Entities.Shared(a.Entities)
-	n := a.Failures
-	c.addRun(&Run{Failures: n, Head: n, Tail: n, First: at, TailFirst: at, Last: a.Quote}, rules, a.Entities.User)
+	burst := a.Failures
+	if a.Undated {
+		burst = 0
+	}
+	c.addRun(&Run{Failures: a.Failures, Head: burst, Tail: burst, First: at, TailFirst: at, Last: a.Quote}, rules, a.Entities.User)
 }
 
 func (c *Client) unfinished() *Run {

@@ -47,6 +47,8 @@ type Stream struct {
 	Assumptions []string  `json:"assumptions,omitempty"`
 	// Error says why the stream could not be read, or not to its end.
 	Error string `json:"error,omitempty"`
+	// NearlyWhole says that the error cost only a few records.
+	NearlyWhole bool `json:"nearly_whole,omitempty"`
 }
 
 // Lines counts records. Blank lines and headers are none.

@@ -58,11 +58,13 @@ type Entities struct {
 	User        string `json:"user,omitempty"`
 	Host        string `json:"host,omitempty"`
 	Destination string `json:"destination,omitempty"`
+	// Forwarded is the first client that IP said it acted for. If there is one, IP may be a proxy.
+	Forwarded string `json:"forwarded,omitempty"`
 }
 
 // Shared returns the entities on which e and other agree.
 func (e Entities) Shared(other Entities) Entities {
-	return Entities{same(e.IP, other.IP), same(e.User, other.User), same(e.Host, other.Host), same(e.Destination, other.Destination)}
+	return Entities{same(e.IP, other.IP), same(e.User, other.User), same(e.Host, other.Host), same(e.Destination, other.Destination), cmp.Or(e.Forwarded, other.Forwarded)}
 }
 
 func same(a, b string) string {

@@ -27,7 +27,7 @@ const (
 	flagMore = 0x40
 )
 
-const maxNesting = 16 // of templates and embedded fragments
+const maxNesting = 16 // of templates and direct fragments
 
 // A renderer writes the records of one chunk as XML. Names and templates are
 // stored once in a chunk, and referred to by offset.
@@ -89,7 +89,7 @@ type value struct {
 func (x *renderer) record(start, end int) bool {
 	mark := len(x.out)
 	x.open, x.inAttribute, x.broken = x.open[:0], false, false
-	x.fragment(cursor{x, start, end}, nil, 0, false)
+	x.fragment(cursor{x, start, end}, nil, 0, true)
 	if x.broken || len(x.open) > 0 || len(x.out) == mark {
 		x.out = x.out[:mark]
 		return false
@@ -98,9 +98,9 @@ func (x *renderer) record(start, end int) bool {
 	return true
 }
 
-// fragment renders tokens up to the end token. The elements of a fragment that
-// is embedded in a value have no dependency id.
-func (x *renderer) fragment(c cursor, values []value, depth int, embedded bool) {
+// fragment renders tokens up to the end token. Only the elements of a template
+// have a dependency id; those of a record or a value are direct.
+func (x *renderer) fragment(c cursor, values []value, depth int, direct bool) {
 	for !x.broken && c.pos < c.end {
 		if x.budget--; x.budget < len(x.out) || depth > maxNesting {
 			x.broken = true
@@ -115,7 +115,7 @@ func (x *renderer) fragment(c cursor, values []value, depth int, embedded bool) 
 			x.template(&c, depth+1)
 			return
 		case tokenOpen:
-			if !embedded {
+			if !direct {
 				c.take(2)
 			}
 			c.take(4)

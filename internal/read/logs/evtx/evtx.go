@@ -35,6 +35,19 @@ func NewReader(r io.Reader) io.Reader {
 	return &reader{file: r, buf: make([]byte, chunkSize)}
 }
 
+// A DamageError ends the events of a file of which some places could not be read.
+type DamageError struct {
+	first  int64
+	places int
+	// Slight is true if the file was read to its end, and nearly all its chunks are
+	// whole. That is usual in a log that was copied while open.
+	Slight bool
+}
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("EVTX file is cut short or damaged at byte %d (places passed over: %d); export it again with wevtutil epl", e.first, e.places)
+}
+
 type reader struct {
 	file    io.Reader
 	buf     []byte
@@ -42,6 +55,7 @@ type reader struct {
 	pending []byte
 	xml     renderer
 	faults  int
+	short   bool  // it ends inside a chunk
 	first   int64 // the offset of the first fault
 	err     error
 }
@@ -49,7 +63,8 @@ type reader struct {
 func (r *reader) Read(p []byte) (int, error) {
 	for len(r.pending) == 0 {
 		if errors.Is(r.err, io.EOF) && r.faults > 0 {
-			return 0, fmt.Errorf("EVTX file is cut short or damaged at byte %d (places passed over: %d); export it again with wevtutil epl", r.first, r.faults)
+			const fewTorn = 4 // whole chunks for each torn one
+			return 0, &DamageError{r.first, r.faults, !r.short && int64(r.faults)*fewTorn <= r.offset/chunkSize}
 		}
 		if r.err != nil {
 			return 0, r.err
@@ -68,7 +83,7 @@ func (r *reader) advance() {
 	}
 	n, err := io.ReadFull(r.file, block)
 	if r.err = err; err == io.ErrUnexpectedEOF {
-		r.err = io.EOF
+		r.err, r.short = io.EOF, true
 		r.fault(n)
 	}
 	switch block = block[:n]; {

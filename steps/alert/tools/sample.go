@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gabriel-vasile/mimetype"
+
+	"github.com/casebook/casebook/internal/file/sample/mail"
+	"github.com/casebook/casebook/internal/store/inputs"
+)
+
+// OnlySamples reports whether there is no log to read, because every path is a mail,
+// a program or a document. Those are for the triage of a file.
+func (o Options) OnlySamples() bool {
+	return o.Pasted == nil && len(o.Paths) > 0 && !slices.ContainsFunc(o.Paths, func(path string) bool {
+		f, _, err := inputs.OpenRegular(path)
+		if err != nil {
+			return true // a folder, or an error that NewRequest will report
+		}
+		defer f.Close()
+		head, _ := io.ReadAll(io.LimitReader(f, 8<<10))
+		return !isSample(head)
+	})
+}
+
+// isSample leaves out archives and spreadsheets, which are more often logs.
+func isSample(head []byte) bool {
+	detected := mimetype.Detect(head)
+	for kind := detected; kind != nil; kind = kind.Parent() {
+		switch name, _, _ := strings.Cut(kind.String(), ";"); name {
+		case "application/vnd.microsoft.portable-executable", "application/x-elf", "application/x-mach-binary", "application/x-ms-shortcut",
+			"application/x-ms-installer", "application/java-archive", "application/vnd.android.package-archive", "text/x-shellscript",
+			"text/x-python", "text/x-perl", "text/x-php", "application/vnd.ms-outlook", "message/rfc822", "application/pdf", "text/rtf", "application/msword",
+			"application/vnd.openxmlformats-officedocument.wordprocessingml.document":
+			return true
+		case "text/plain":
+			return mail.Recognise("", head)
+		}
+	}
+	return false
+}
