@@ -13,13 +13,16 @@ import (
 	"github.com/casebook/casebook/internal/dev/standin"
 )
 
+// Temporal's SDK imports testify, and so httptest, of which the linker keeps only
+// the initialiser. Nothing of ours may import it.
 func TestNoTestDoubleIsLinkedIn(t *testing.T) {
-	linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
-	if err != nil || !strings.Contains(string(linked), "casebook/runtime\n") {
+	linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", `{{.ImportPath}}: {{join .Imports " "}}`, ".").Output()
+	if err != nil || !strings.Contains(string(linked), "casebook/runtime: ") {
 		t.Fatalf("go list: %v", err)
 	}
-	if doubles := regexp.MustCompile(`(?m)^.*/casebook/internal/dev/.*$|^net/http/httptest$`).FindAllString(string(linked), -1); doubles != nil {
-		t.Errorf("the binary holds %v", doubles)
+	double := regexp.MustCompile(`(?m)^(github.com/casebook/\S+):.* (\S+/internal/dev/\S+|net/http/httptest|testing)( |$)`)
+	for _, found := range double.FindAllStringSubmatch(string(linked), -1) {
+		t.Errorf("%s is in the binary, and imports %s", found[1], found[2])
 	}
 }
 
