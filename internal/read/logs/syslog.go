@@ -288,7 +288,8 @@ func (p *parser) readRepetition(line, repeated []byte) {
 	p.anyLine(skipSpace(repeated))
 	if host := string(own.Host); host != string(p.Host) && host != "---" && host != "last" {
 		own.scratch = p.scratch // on a central server, another host's line came between
-		p.Record, p.Format = own, Text
+		p.Record = own
+		p.Format, p.Source = Text, Source{}
 		return
 	}
 	p.Time, p.assumed, p.Repeat = own.Time, assumed, p.Repeat*repetitions(line)
