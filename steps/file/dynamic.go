@@ -44,6 +44,9 @@ func observe(s *runtime.Scope) (behaviour, error) {
 			b.Report.Coverage = append(b.Report.Coverage, runtime.Gap(sandbox, err))
 		}
 	}
+	if b.Watched { // a whole run or recording is understood, whatever the file's type
+		b.Report.Examined = []artifacts.Examined{{Input: input.Sample.Name, Records: 1, Understood: 1, Checks: 1}}
+	}
 	b.lookUpTraffic(s, input)
 	return b, nil
 }

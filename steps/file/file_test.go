@@ -1,6 +1,7 @@
 package file_test
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -174,7 +175,7 @@ func TestAModelIsBoundByTheEvidence(t *testing.T) {
 	}{
 		{EICAR(), "benign", "malicious"},
 		{LockedZip("a.zip", "other", EICAR()), "benign", "inconclusive"},
-		{PlainProgram(), "suspicious", "suspicious"},
+		{PlainProgram(), "suspicious", "benign"},
 		{PlainProgram(), "malicious", "benign"},
 	} {
 		model := llmtest.New(t, func(p llmtest.Prompt) llmtest.Answer {
@@ -186,5 +187,21 @@ func TestAModelIsBoundByTheEvidence(t *testing.T) {
 		if v := b.triage(c.File).Verdict; v.Label != c.want || v.Classification != c.want || len(model.Prompts()) == 0 {
 			t.Errorf("%s, which the model calls %s: %+v", c.Name, c.risk, v)
 		}
+	}
+}
+
+func TestBenignIsEarned(t *testing.T) {
+	b := newBench(t)
+	unknown := File{Name: "blob.dat", Data: bytes.Repeat([]byte{1, 0, 2, 7}, 300)}
+	h := b.triage(unknown)
+	b.expect(h, "inconclusive", "")
+	b.holds(h.Verdict.Summary, "blob.dat is of no type that casebook knows; find out what made it")
+	b.expect(b.triage(Zip("a.zip", unknown)), "inconclusive", "")
+
+	h = b.triage(Zip("a.zip", unknown, Text("a.txt", "Hello."), PlainProgram()))
+	b.expect(h, "benign", "")
+	b.ended(h, "unknown types", "skipped", "a.zip!blob.dat")
+	for _, ordinary := range []File{Text("a.txt", "Hello."), {Name: "empty"}, Zip("empty.zip")} {
+		b.expect(b.triage(ordinary), "benign", "")
 	}
 }

@@ -20,6 +20,8 @@ type staticResult struct {
 	// Inspected is the evidence that it was read, and Unseen the parts that could not be.
 	Inspected artifacts.EvidenceID `json:"inspected,omitempty"`
 	Unseen    []trait.Gap          `json:"unseen,omitempty"`
+	// Unknown says which parts were not understood, if any.
+	Unknown string `json:"unknown,omitempty"`
 	// Members are the files inside it, those that show a sign first.
 	Members []trait.Member   `json:"members,omitempty"`
 	Report  artifacts.Report `json:"report"`
@@ -51,6 +53,9 @@ func examine(s *runtime.Scope) (staticResult, error) {
 	}
 	a.Inspected, a.Unseen, a.Members = inspected.Evidence, inspected.Gaps, inspected.Members
 	a.Report.Facts = measurements(inspected)
+	if inspected.Evidence != "" && id.Form == "" {
+		a.understand(input.Sample.Name, inspected.Inspection)
+	}
 
 	subjects := slices.Concat(id.hashes()[:1], worthAsking(a.Seen.acted()), carried(inspected.Members))
 	desk := lookup.NewDesk(1 + input.Lookups).With(input.Lists)
@@ -59,6 +64,22 @@ func examine(s *runtime.Scope) (staticResult, error) {
 	}
 	a.Report = a.Report.Merge(a.Seen.lookUp(s, desk, subjects))
 	return a, nil
+}
+
+// understand records how many of the file's parts are of a type that is known. The
+// rest were only searched for strings, and are named as a gap.
+func (a *staticResult) understand(name string, i trait.Inspection) {
+	parts := max(i.Parts, 1) // an empty archive is one, and is understood
+	ran := a.Report.Checks(artifacts.Clean, artifacts.Found)
+	a.Report.Examined = []artifacts.Examined{{Input: name, Records: parts, Understood: parts - i.Unknown, Checks: len(ran)}}
+	if i.Unknown == 0 {
+		return
+	}
+	if a.Unknown = text.Clip(i.FirstUnknown, 120) + " is"; i.Unknown > 1 {
+		a.Unknown = fmt.Sprintf("%d of its %d parts, such as %s, are", i.Unknown, parts, text.Clip(i.FirstUnknown, 120))
+	}
+	a.Unknown += " of no type that casebook knows"
+	a.Report.Coverage = append(a.Report.Coverage, artifacts.Check{Name: "unknown types", State: artifacts.Skipped, Reason: a.Unknown + ", and only strings were searched"})
 }
 
 // check is one look at the sample that depends on no other.

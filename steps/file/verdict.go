@@ -109,7 +109,9 @@ func unexamined(id identity, static staticResult, dynamic behaviour) string {
 		return "its content could not be inspected"
 	case len(static.Unseen) > 0:
 		gap := static.Unseen[0]
-		return fmt.Sprintf("%s could not be looked into (%s)", text.Clip(gap.Place, 120), gap.Reason)
+		return fmt.Sprintf("%s was not fully checked: %s", text.Clip(gap.Place, 120), gap.Reason)
+	case !static.Report.Merge(dynamic.Report).SupportsAllClear():
+		return cmp.Or(static.Unknown, "no check applies to it") + "; find out what made it, or have a sandbox run it with --detonate"
 	}
 	return ""
 }

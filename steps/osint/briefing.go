@@ -50,10 +50,16 @@ func brief(s *runtime.Scope) (briefing, error) {
 		Verdict: floor(domain, j.findings, collected), Scale: Scale(), Known: survey.Briefing, Learned: collected.Learned,
 	})
 	r := artifacts.Report{
-		Choice: verdict.Label, Verdict: &verdict, Findings: j.findings, Survey: &survey,
+		Choice: verdict.Label, Verdict: &verdict, Findings: j.findings, Survey: &survey, Examined: examined(domain, collected),
 		Indicators: indicators(domain, j.records), Recommendation: recommend(j.findings, verdict),
 	}
 	return briefing{Report: memory.Recall(s, r.Merge(j.quieter.Report()).Merge(model.Report()))}, nil
+}
+
+// examined counts each source that was asked as a record, understood if it answered.
+func examined(domain string, collected collection) []artifacts.Examined {
+	answered, asked := collected.Report.Survey.Answered()
+	return []artifacts.Examined{{Input: domain, Records: asked, Understood: answered, Checks: answered}}
 }
 
 // floor is the verdict that the records set.
@@ -84,9 +90,9 @@ func floor(domain string, findings []artifacts.Finding, collected collection) ar
 	case failed(calls.Records) || failed(calls.Resolve):
 		return artifacts.Verdict{Label: inconclusive, Abstained: true, Basis: "Not checked is not clean.",
 			Summary: "Nothing pressing was seen, but the DNS of " + domain + " could not be read through."}
-	case 2*answered < asked:
+	case !artifacts.Report{Examined: examined(domain, collected)}.SupportsAllClear():
 		return artifacts.Verdict{Label: inconclusive, Abstained: true, Basis: "Not checked is not clean.",
-			Summary: "Nothing pressing was seen, but most of the sources gave no answer about " + domain + "."}
+			Summary: "Nothing pressing was seen, but most of the sources gave no answer about " + domain + "; ask them again with casebook resume --retry-failed."}
 	}
 	said := collected.Records.say("The public record shows nothing pressing about " + domain + ".")
 	if absent := collected.Records.of(record.Unregistered); len(absent) > 0 && !hosted(domain) {

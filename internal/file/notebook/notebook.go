@@ -139,14 +139,19 @@ func (b *Book) indicator(found indicator.Indicator, seen trait.Observation, acte
 
 // Gap notes something that could not be looked into.
 func (b *Book) Gap(spot, format string, args ...any) {
-	b.gap(b.observed(spot, fmt.Sprintf(format, args...)), false)
+	b.gap(b.observed(spot, fmt.Sprintf(format, args...)), trait.Gap{})
+}
+
+// Doubt notes something that was read, and may be harmful in another form.
+func (b *Book) Doubt(spot, format string, args ...any) {
+	b.gap(b.observed(spot, fmt.Sprintf(format, args...)), trait.Gap{Doubt: true})
 }
 
 // Fault notes a gap that is due to a failing tool, and not to the content.
-func (b *Book) Fault(reason string) { b.gap(b.observed("", reason), true) }
+func (b *Book) Fault(reason string) { b.gap(b.observed("", reason), trait.Gap{Fault: true}) }
 
-func (b *Book) gap(seen trait.Observation, fault bool) {
-	gap := trait.Gap{Place: seen.Place, Reason: seen.Quote, Fault: fault}
+func (b *Book) gap(seen trait.Observation, gap trait.Gap) {
+	gap.Place, gap.Reason = seen.Place, seen.Quote
 	if len(b.notes.Gaps) < maxGaps && !slices.Contains(b.notes.Gaps, gap) {
 		b.notes.Gaps = append(b.notes.Gaps, gap)
 	}

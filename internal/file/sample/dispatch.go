@@ -1,8 +1,10 @@
 package sample
 
 import (
+	"bytes"
 	"context"
 	"io"
+	"strings"
 
 	"github.com/casebook/casebook/internal/file/sample/archive"
 	"github.com/casebook/casebook/internal/file/sample/compound"
@@ -41,10 +43,26 @@ func byHead(p part) (chosen []analyser) {
 	} else {
 		chosen = documentAnalysers(p)
 	}
+	if needsSearch(p, chosen) {
+		chosen = append(chosen, analyser{name: "text", analyse: notesOnly(searchText), fallback: true})
+	}
 	if zipped {
 		chosen = append(chosen, unpack)
 	}
 	return chosen
+}
+
+// needsSearch reports whether a part may hold text that its analysers do not search.
+func needsSearch(p part, chosen []analyser) bool {
+	switch {
+	case len(chosen) > 0:
+		return len(chosen) == 1 && (script.IsPage(p.name, p.kind.head) && p.content.Size() <= 2*textWindow || office.IsTable(p.name, p.kind.head))
+	case p.kind.text:
+		// The cells and styles of a document cannot act, and are most of its bytes.
+		return p.depth == 0 || !bytes.Contains(p.kind.head, []byte("schemas.openxmlformats.org"))
+	}
+	media, _, _ := strings.Cut(p.kind.mime, "/")
+	return media == "application" && !p.kind.closed && p.content.Size() <= textWindow
 }
 
 func documentAnalysers(p part) (chosen []analyser) {

@@ -18,6 +18,8 @@ type analyser struct {
 	// encoded is set for a format whose raw strings mislead, and whose analyser
 	// finds the indicators instead.
 	encoded bool
+	// fallback is set for one that knows no format, so that the part is not understood by it.
+	fallback bool
 }
 
 type report struct {
@@ -31,9 +33,9 @@ type find struct {
 	name    string
 	content *io.SectionReader
 	// held is how much of it is in memory.
-	held     int64
-	err      error
-	attached bool
+	held              int64
+	err               error
+	attached, decoded bool
 }
 
 // guard runs an analyser on a goroutine of its own, so that a panic or a hang
@@ -57,6 +59,7 @@ func (in *inspector) guard(ctx context.Context, a analyser, p part) report {
 			}
 			f := take(content, limit)
 			f.name, f.attached = name, attached
+			_, f.decoded = content.(trait.Decoded)
 			select {
 			case <-inner.Done():
 			case finds <- f:

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -82,6 +83,9 @@ func (in *inspector) run(ctx context.Context, name string, content *io.SectionRe
 	if err := ctx.Err(); err != nil {
 		in.gap(whole.place, fmt.Sprintf("the inspection was stopped (%v)", err))
 	}
+	if score, _ := trait.Score(in.result.Traits); score >= trait.Suspicious {
+		in.result.Gaps = slices.DeleteFunc(in.result.Gaps, func(g trait.Gap) bool { return g.Doubt })
+	}
 	return trim(in.result)
 }
 
@@ -98,7 +102,7 @@ func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
 		in.result.Add(book.Notes())
 		analysers = nil // they might quote it whole, and get the report quarantined
 	}
-	encoded := false
+	encoded, known := false, p.kind.text || p.kind.mime != unknownMIME
 	for _, a := range analysers {
 		r := in.guard(ctx, a, p)
 		in.result.Add(r.Notes)
@@ -109,7 +113,7 @@ func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
 			p.attached.saw(r.Traits)
 		}
 		facts.Program, facts.Mail = cmp.Or(r.program, facts.Program), cmp.Or(r.mail, facts.Mail)
-		encoded = encoded || a.encoded
+		encoded, known = encoded || a.encoded, known || !a.fallback
 	}
 	wg.Wait()
 
@@ -125,11 +129,23 @@ func (in *inspector) inspect(ctx context.Context, p part) (facts trait.Facts) {
 		in.gap(p.place, fmt.Sprintf("it could not be read to the end (%v)", scanErr))
 	case p.kind.closed:
 		in.gap(p.place, fmt.Sprintf("this type (%s) is not opened; unpack it and triage what it holds", p.kind.description))
-	case len(analysers) == 0 && p.kind.mime == unknownMIME && scanned.Random():
+	case !known && scanned.Random():
 		in.gap(p.place, fmt.Sprintf("it is of no known type and looks encrypted or compressed (entropy %.2f)", scanned.Bits()))
 	}
+	in.count(p, known)
 	facts.Entropy, facts.Strings = scanned.Bits(), scanned.strings
 	return facts
+}
+
+// count tallies a part, unless it is an archive that only holds others.
+func (in *inspector) count(p part, known bool) {
+	if !p.kind.program && archive.Recognise(p.name, p.kind.head) {
+		return
+	}
+	if in.result.Parts++; !known {
+		in.result.Unknown++
+		in.result.FirstUnknown = cmp.Or(in.result.FirstUnknown, line(p.place, keptPlace))
+	}
 }
 
 // room returns how many bytes the next member of p may have, or -1 if it is
@@ -153,6 +169,7 @@ func (in *inspector) member(ctx context.Context, parent part, f find) {
 		content: f.content, depth: parent.depth + 1, held: parent.held + f.held, attached: parent.attached,
 	}
 	p.kind = kindOf(p.content)
+	p.kind.text = p.kind.text || f.decoded
 	in.result.Traits = append(in.result.Traits, nameTraits(p.name, p.place, p.kind)...)
 	if f.attached {
 		p.attached = &attachmentScan{}

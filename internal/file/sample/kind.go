@@ -23,9 +23,9 @@ const (
 
 // A kind is the real type of some content.
 type kind struct {
-	mime, description string
-	head              []byte
-	program, disc     bool
+	mime, description   string
+	head                []byte
+	program, disc, text bool
 	// closed is set for a container that no analyser here opens.
 	closed bool
 }
@@ -59,6 +59,17 @@ var closedKinds = [...]struct {
 	{-512, "koly\x00", "application/x-apple-diskimage", "Apple disk image"},
 }
 
+// inertKinds are common types that package mimetype does not know.
+var inertKinds = [...]struct {
+	magic, mime, description string
+}{
+	{"\xde\x12\x04\x95", "application/x-gettext-translation", "message catalogue"},
+	{"\x00\x00\x00\x01Bud1", "application/x-apple-ds-store", "Finder settings"},
+	{"\x00\x05\x16\x07\x00\x02", "application/applefile", "AppleDouble attributes"},
+	{"\x00\x01\x00\x00\x00", "font/ttf", "TTF file"},
+	{"\x76\x2f\x31\x01", "image/x-exr", "OpenEXR image"},
+}
+
 func kindOf(content *io.SectionReader) kind {
 	k := kind{head: bytesAt(content, 0, headSize)}
 	if len(k.head) == 0 {
@@ -66,6 +77,9 @@ func kindOf(content *io.SectionReader) kind {
 	}
 	detected := mimetype.Detect(k.head)
 	k.mime, _, _ = strings.Cut(detected.String(), ";")
+	for t := detected; t != nil; t = t.Parent() {
+		k.text = k.text || t.Is("text/plain")
+	}
 	k.program, k.disc = program.Recognise("", k.head), archive.IsDisc(content)
 	if k.disc && !k.program {
 		k.mime = discMIME
@@ -79,6 +93,11 @@ func kindOf(content *io.SectionReader) kind {
 	}
 	if k.mime == "text/plain" && script.Recognise("", k.head) {
 		k.description = "script"
+	}
+	for _, inert := range inertKinds {
+		if k.mime == unknownMIME && bytes.HasPrefix(k.head, []byte(inert.magic)) {
+			k.mime, k.description = inert.mime, inert.description
+		}
 	}
 	k.closed = k.mime == "application/x-cpio"
 	for _, c := range closedKinds {

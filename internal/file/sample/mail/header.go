@@ -11,6 +11,7 @@ import (
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
+	"github.com/casebook/casebook/internal/file/sample/prose"
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
@@ -45,25 +46,15 @@ func (f field) spot() string {
 	return fmt.Sprintf(":%d", f.line)
 }
 
-func fieldName(line []byte) (name string, ok bool) {
-	before, _, ok := bytes.Cut(line[:min(len(line), 100)], []byte(":"))
-	before = bytes.TrimRight(before, " \t")
-	if !ok || len(before) == 0 || bytes.ContainsFunc(before, func(r rune) bool { return r <= ' ' || r > '~' || r == '@' }) {
-		return "", false
-	}
-	return strings.ToLower(string(before)), true
-}
-
 // skipPreamble passes a mailbox's postmark, or a title or prompt above a pasted
 // message. It returns the number of lines passed.
 func skipPreamble(data []byte) (rest []byte, skipped int) {
-	const most = 4
 	rest = data
 	for line := range bytes.Lines(data) {
-		if _, ok := fieldName(line); ok {
+		if _, ok := prose.FieldName(line); ok {
 			return rest, skipped
 		}
-		if skipped++; skipped > most {
+		if skipped++; skipped > prose.MaxTitle {
 			break
 		}
 		rest = rest[len(line):]
@@ -77,7 +68,7 @@ func splitHeader(data []byte, lines int) (h header, body []byte) {
 	for line := range bytes.Lines(data) {
 		lines++
 		content := bytes.TrimRight(line, "\r\n")
-		name, named := fieldName(content)
+		name, named := prose.FieldName(content)
 		switch {
 		case len(content) == 0:
 			return h, body[len(line):]
@@ -98,7 +89,7 @@ func splitHeader(data []byte, lines int) (h header, body []byte) {
 
 // fieldFollows tells a stray line inside a header from the start of the body.
 func fieldFollows(rest []byte) bool {
-	_, ok := fieldName(rest)
+	_, ok := prose.FieldName(rest)
 	return ok
 }
 

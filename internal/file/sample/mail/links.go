@@ -12,6 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/eicar"
 	"github.com/casebook/casebook/internal/file/sample/match"
+	"github.com/casebook/casebook/internal/file/sample/prose"
 	"github.com/casebook/casebook/internal/file/sample/script"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/internal/threat/indicator"
@@ -38,13 +39,12 @@ var (
 	trackerName = match.Lazy(`^(?:cli?c?ks?|links?|track(?:ing|er)?|trk|e?mail(?:er|ing)?|news(?:letters?)?|go|url|em|[a-z])\d*[.-]`)
 	trackerPath = match.Lazy(`(?i)/(?:click|track(?:ing)?|redirect|ls|wf|cl0|[clrt])(?:/|\.|$)`)
 	quotedFrom  = match.Lazy(`(?im)^[> ]*\*?From:\*? *(.*@.*)$`)
-	armoured    = match.Lazy(`(?m)^(?:begin [0-7]{3} \S.*\r?\n[ -\x60]{2}|-----BEGIN PGP MESSAGE-----)`)
 )
 
 // A link is where a click goes, and the words that stand for it.
 type link struct{ target, text string }
 
-func (m *message) plain(spot, body string) {
+func (m *message) plain(ctx context.Context, spot, body string) {
 	eicar.Note(m.book, spot, []byte(strings.TrimSpace(body)))
 	for _, groups := range flattened().FindAllStringSubmatch(body, maxLinks) {
 		m.link(spot, link{target: groups[2], text: groups[1]})
@@ -56,9 +56,8 @@ func (m *message) plain(spot, body string) {
 	for _, groups := range quotedFrom().FindAllStringSubmatch(body, 8) {
 		m.judgeSender(spot, strings.TrimSpace(groups[1]))
 	}
-	if armoured().MatchString(body) {
-		m.book.Gap(spot, "the text holds a uuencoded file or an encrypted message")
-	}
+	m.hear(body)
+	prose.Search(ctx, m.book, spot, body)
 }
 
 func (m *message) html(ctx context.Context, spot, body string) {
@@ -76,7 +75,7 @@ func (m *message) html(ctx context.Context, spot, body string) {
 			m.book.Target(spot, action)
 		}
 	}
-	m.plain(spot, page.Prose)
+	m.plain(ctx, spot, page.Prose)
 	script.Inspect(ctx, m.book, spot, page.Code)
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/compound"
 	"github.com/casebook/casebook/internal/file/sample/match"
+	"github.com/casebook/casebook/internal/file/sample/prose"
 	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
@@ -40,7 +41,11 @@ func Recognise(name string, head []byte) bool {
 		telling match.Words = " from received return-path delivered-to authentication-results mime-version "
 		usual   match.Words = " to subject date message-id content-type "
 	)
-	h, body := splitHeader(skipPreamble(withLineFeeds([]byte(notebook.Text(head)))))
+	source := notebook.Text(head)
+	h, body := splitHeader(skipPreamble(prose.Unpaste(withLineFeeds([]byte(source)))))
+	if strings.HasPrefix(strings.TrimLeft(source, "> \t\r\n"), "<") && !named.Has(strings.ToLower(path.Ext(name))) {
+		return false // a message inside markup is escaped, and is found as a paste
+	}
 	sure, likely := 0, 0
 	for _, f := range h {
 		if telling.Has(f.name) {
@@ -91,7 +96,7 @@ func Analyse(ctx context.Context, p trait.Part) (trait.Notes, *trait.Mail) {
 	if splitMailbox(ctx, book, data) {
 		return book.Notes(), nil
 	}
-	h, body := splitHeader(skipPreamble(data))
+	h, body := splitHeader(skipPreamble(prose.Unpaste(data)))
 	m := newMessage(book, "", h)
 	m.entity(ctx, h, body, 0)
 	m.conclude()
@@ -155,6 +160,10 @@ type message struct {
 	// doubt is a reason to think that the sender is false, and ask is what the
 	// reader is led to do elsewhere. Neither says much alone.
 	doubt, ask string
+	// diverted says where replies go, if that is not to the sender.
+	diverted string
+	// wording is the subject and the start of each body, a sentence to a line.
+	wording strings.Builder
 
 	parts int
 	links map[link]bool
@@ -167,10 +176,12 @@ func newMessage(book *notebook.Book, spot string, h header) *message {
 		match.Words(" bulk list ").Has(strings.ToLower(h.get("precedence").value))
 	m.authentication()
 	m.addresses()
+	m.hear(decodeWords(h.get("subject").value))
 	return m
 }
 
 func (m *message) conclude() {
+	m.payment()
 	if m.doubt != "" && m.ask != "" {
 		m.book.Trait(falseSenderAsks, m.spot, m.doubt+"; "+m.ask)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/file/notebook"
+	"github.com/casebook/casebook/internal/file/sample/prose"
 )
 
 // entity reads one part of a MIME message, and the parts inside it.
@@ -37,7 +38,7 @@ func (m *message) entity(ctx context.Context, h header, body []byte, depth int) 
 	case inline && kind == "text/html":
 		m.html(ctx, "!"+spot, m.text("!"+spot, parameters["charset"], data))
 	case inline && (kind == "text/plain" || kind == "text/calendar" || strings.HasPrefix(kind, "multipart/")):
-		m.plain("!"+spot, m.text("!"+spot, parameters["charset"], data))
+		m.plain(ctx, "!"+spot, m.text("!"+spot, parameters["charset"], data))
 	case kind == "text/html":
 		m.book.Nested(cmp.Or(name, spot+".html"), bytes.NewReader(data))
 	default:
@@ -60,6 +61,9 @@ func (m *message) multipart(ctx context.Context, kind, boundary string, body []b
 		if rest = bytes.TrimSpace(rest); marked && (len(rest) == 0 || string(rest) == "--") {
 			if start >= 0 {
 				read(body[start:offset])
+			}
+			if after := body[offset+len(line):]; len(rest) > 0 && len(bytes.TrimSpace(after)) > 0 {
+				prose.Search(ctx, m.book, "", notebook.Text(after)) // no reader shows it, but a second message may have been saved there
 			}
 			if len(rest) > 0 || m.parts > maxParts || m.book.Stopped(ctx) {
 				return start >= 0

@@ -54,7 +54,7 @@ func readOutlook(ctx context.Context, book *notebook.Book, spot string, root *co
 		page = encapsulated(rich)
 	}
 	m.html(ctx, spot+"!body", page)
-	m.plain(spot+"!body", property(root, plainBody))
+	m.plain(ctx, spot+"!body", property(root, plainBody))
 	m.conclude()
 
 	for i, e := range root.Children {

@@ -79,6 +79,9 @@ func (m *message) addresses() {
 
 	f := m.header.get("reply-to")
 	to, spot := parseAddress(f.value), m.spot+f.spot()
+	if to.owner() == m.sender && webmail.Has(m.sender) && !strings.EqualFold(to.mailbox, parseAddress(from.value).mailbox) {
+		m.diverted = "replies go to " + to.mailbox
+	}
 	if to.owner() == "" || to.owner() == m.sender {
 		return
 	}
@@ -91,7 +94,8 @@ func (m *message) addresses() {
 		m.book.Trait(replyElsewhere, spot, quote)
 	}
 	if !m.bulk {
-		m.ask = "replies go to " + to.mailbox
+		m.diverted = "replies go to " + to.mailbox
+		m.ask = m.diverted
 	}
 }
 

@@ -4,8 +4,9 @@ import "github.com/casebook/casebook/internal/file/notebook"
 
 // The families. A phishing mail shows several signs of each at once.
 const (
-	senders = "mail_sender"
-	Lures   = "mail_lure"
+	senders  = "mail_sender"
+	Lures    = "mail_lure"
+	payments = "mail_payment"
 )
 
 var (
@@ -17,6 +18,10 @@ var (
 	addressAsName   = notebook.NewSignal("address_as_name", senders, 0.5, "T1566", "The sender's name is an address in another domain, which is what a reader sees.")
 	brandAsName     = notebook.NewSignal("brand_as_name", senders, 0.4, "T1566", "The sender's name claims a brand that the address does not belong to.")
 	falseSenderAsks = notebook.NewSignal("doubtful_sender_with_lure", senders, 0.6, "T1566.002", "The sender is in doubt, and the mail leads its reader to sign in or reply somewhere else.")
+
+	paymentFraud     = notebook.NewSignal("payment_fraud", payments, 0.65, "T1657", "The mail presses for a payment, gift cards or new bank details, and its sender is in doubt or replies go elsewhere.")
+	pressuredPayment = notebook.NewSignal("pressured_payment", payments, 0.5, "T1657", "The mail asks for a payment in a way that discourages checking, as fraud from a stolen mailbox does.")
+	accountChange    = notebook.NewSignal("bank_details_changed", payments, 0.3, "T1657", "The mail gives new bank details; confirm them by phone, on a number that you already have.")
 
 	trackedLink     = notebook.NewSignal("tracked_link", Lures, 0.1, "", "A link shows one site and goes through another, as in newsletters.")
 	oddLink         = notebook.NewSignal("odd_link", Lures, 0.3, "T1566.002", "A link goes to a bare address, a doubtful name or a program.")

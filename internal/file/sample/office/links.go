@@ -14,8 +14,7 @@ const maxFields = 20_000
 
 var (
 	handler     = match.Lazy(`(?i)^\s*(?:mhtml:|ms-msdt:|search-ms:|ms-officecmd:|script:|javascript:|https?://.*!(?:x-usc:.*)?$)`)
-	interpreter = match.Lazy(`(?i)\b(?:cmd|powershell|pwsh|mshta|[wc]script|rundll32|regsvr32|certutil|bitsadmin|msiexec|wmic)\b|\.exe\b`)
-	fieldCode   = match.Lazy(`(?is)^\s*(ddeauto|dde|hyperlink|includetext)\b\s*("?([^"]*).*)`)
+	interpreter = match.Lazy(`(?i)\b(?:cmd|powershell|pwsh|mshta|[wc]script|rundll32|regsvr32|certutil|bitsadmin|msiexec|wmic|forfiles|conhost|schtasks)\b|\.(?:exe|bat|scr|hta|vbs)\b| /[ck] `)
 	autoName    = match.Lazy(`(?i)^(?:_xlnm\.)?auto_(?:open|close|activate)`)
 )
 
@@ -46,22 +45,6 @@ func (d document) hyperlink(spot, target string) {
 		d.Target(spot, target)
 	} else if handler().MatchString(target) && !strings.HasPrefix(strings.ToLower(target), "javascript:") { // pasted from a web page
 		d.Trait(handlerLink, spot, target)
-	}
-}
-
-// field judges the instruction of one of Word's fields.
-func (d document) field(ctx context.Context, spot, instruction string) {
-	found := fieldCode().FindStringSubmatch(instruction)
-	if found == nil {
-		return
-	}
-	switch target := strings.TrimSpace(found[3]); strings.ToLower(found[1]) {
-	case "hyperlink":
-		d.hyperlink(spot, target)
-	case "includetext":
-		d.external(remoteObject, spot, target)
-	default:
-		d.exchange(ctx, spot, found[2])
 	}
 }
 

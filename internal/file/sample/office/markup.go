@@ -40,8 +40,7 @@ type markupReader struct {
 	inMacroSheet bool
 	// content is the text since an element last began.
 	content []byte
-	// instruction gathers a field's, which may be split over any number of runs.
-	instruction []byte
+	fields  fields
 }
 
 func (d document) markup(ctx context.Context, content *io.SectionReader) {
@@ -51,14 +50,14 @@ func (d document) markup(ctx context.Context, content *io.SectionReader) {
 	if content.Size() > maxSize {
 		d.Gap("", "only the first %d MiB were read", maxSize>>20)
 	}
-	r := markupReader{document: d}
+	r := markupReader{document: d, fields: fields{document: d}}
 	for {
 		token, err := decoder.RawToken()
 		if err != nil {
 			if !errors.Is(err, io.EOF) {
 				d.Gap("", "its XML is cut off or damaged (%v)", err)
 			}
-			r.endField(ctx)
+			r.fields.endAll(ctx)
 			return
 		}
 		switch t := token.(type) {
@@ -84,9 +83,18 @@ func (r *markupReader) open(ctx context.Context, e xml.StartElement) {
 	case "Relationship":
 		r.relationship(path.Base(attr("Type")), attr("Target"))
 	case "fldSimple":
-		r.field(ctx, "", attr("instr"))
+		r.fields.begin()
+		r.fields.text([]byte(attr("instr")))
+		r.fields.separate()
 	case "fldChar":
-		r.endField(ctx)
+		switch attr("fldCharType") {
+		case "begin":
+			r.fields.begin()
+		case "separate":
+			r.fields.separate()
+		default:
+			r.fields.end(ctx)
+		}
 	case "ddeLink":
 		r.exchange(ctx, "", attr("ddeService")+" "+attr("ddeTopic"))
 	case "macrosheet":
@@ -98,16 +106,20 @@ func (r *markupReader) open(ctx context.Context, e xml.StartElement) {
 	}
 }
 
-var sheetCall = match.Lazy(`(?i)\b(?:exec|call|register|fwrite(?:ln)?)\(`)
-
 func (r *markupReader) close(ctx context.Context, element string) {
 	switch element {
 	case "instrText":
-		r.instruction = append(r.instruction, r.content...)
+		if len(r.fields.open) == 0 {
+			r.fields.begin()
+		}
+		r.fields.text(r.content)
+	case "t":
+		r.fields.text(r.content)
+	case "fldSimple":
+		r.fields.end(ctx)
 	case "f":
-		if r.inMacroSheet && sheetCall().Match(r.content) {
-			r.Trait(macroSheetOn, "", string(r.content))
-			r.Indicators("", string(r.content), true)
+		if r.inMacroSheet {
+			r.macroFormula(ctx, "", string(r.content))
 		}
 	case "binData", "binaryData": // of a document saved as a single XML file
 		r.Nested(element, base64.NewDecoder(base64.StdEncoding, bytes.NewReader(bytes.Join(bytes.Fields(r.content), nil))))
@@ -115,11 +127,6 @@ func (r *markupReader) close(ctx context.Context, element string) {
 		r.macros(ctx, []module{{"", string(r.content)}})
 	}
 	r.content = r.content[:0]
-}
-
-func (r *markupReader) endField(ctx context.Context) {
-	r.field(ctx, "", string(r.instruction))
-	r.instruction = r.instruction[:0]
 }
 
 func (r *markupReader) relationship(kind, target string) {

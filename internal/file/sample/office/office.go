@@ -12,6 +12,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"context"
+	"io"
 	"path"
 	"strings"
 
@@ -33,7 +34,7 @@ const (
 // part of one that can act.
 func Recognise(name string, head []byte) bool {
 	return compound.Recognise(head) || rtf.Recognise(head) || bytes.HasPrefix(head, []byte(activeMIME)) ||
-		isProject(name) || isTable(name) || isActiveXML(name, head)
+		isProject(name) || IsTable(name, head) || isActiveXML(name, head)
 }
 
 func isProject(name string) bool { return strings.EqualFold(path.Base(name), "vbaProject.bin") }
@@ -41,8 +42,7 @@ func isProject(name string) bool { return strings.EqualFold(path.Base(name), "vb
 // Analyse says what the document in p would do, and hands on what it embeds.
 func Analyse(ctx context.Context, p trait.Part) trait.Notes {
 	d := document{notebook.New(p)}
-	head := make([]byte, len(activeMIME))
-	_, _ = p.Content.ReadAt(head, 0) // a failed read fails again below
+	head, _ := io.ReadAll(io.NewSectionReader(p.Content, 0, 8<<10)) // a failed read fails again below
 	switch {
 	case compound.Recognise(head), isProject(p.Name):
 		if root, err := compound.Open(p.Content); err != nil {
@@ -53,13 +53,13 @@ func Analyse(ctx context.Context, p trait.Part) trait.Notes {
 		}
 	case rtf.Recognise(head):
 		d.richText(ctx, d.Content(maxSize))
-	case string(head) == activeMIME:
+	case bytes.HasPrefix(head, []byte(activeMIME)):
 		const dataAt = 0x32
 		d.inflate("project", cursor.At(d.Content(maxSize), dataAt).Data)
-	case isTable(p.Name):
-		d.table(ctx, p.Name, p.Content)
-	default:
+	case isActiveXML(p.Name, head):
 		d.markup(ctx, p.Content)
+	default:
+		d.table(ctx, p.Name, head, p.Content)
 	}
 	return d.Notes()
 }

@@ -23,6 +23,9 @@ type destination struct {
 
 func (d document) richText(ctx context.Context, data []byte) {
 	var open destination
+	// around are the fields whose instructions hold the one that is open.
+	var around []destination
+	nest := fields{document: d}
 	objects, closed := 0, false
 	finish := func() {
 		switch open.name {
@@ -30,11 +33,19 @@ func (d document) richText(ctx context.Context, data []byte) {
 			objects++
 			d.object(fmt.Sprintf("!object-%d", objects), open.data)
 		case "fldinst":
-			d.field(ctx, "", string(open.data))
+			nest.text(open.data)
+			nest.end(ctx)
 		case "template":
 			d.external(remoteTemplate, "", string(open.data))
 		}
-		open = destination{}
+		if open = (destination{}); len(around) > 0 {
+			open, around = around[len(around)-1], around[:len(around)-1]
+		}
+	}
+	finishAll := func() {
+		for open.name != "" {
+			finish()
+		}
 	}
 	for t := range rtf.Tokens(data) {
 		switch {
@@ -46,15 +57,21 @@ func (d document) richText(ctx context.Context, data []byte) {
 			open.gather(t)
 		case string(t.Data) == "objupdate":
 			d.Trait(forcedObject, "", `\objupdate`)
+		case string(t.Data) == "fldinst" && open.name == "fldinst" && t.Depth > open.depth && len(around) < maxNesting:
+			nest.text(open.data)
+			nest.begin()
+			around, open = append(around, destination{name: open.name, depth: open.depth}), destination{name: open.name, depth: t.Depth}
 		case string(t.Data) == "objdata", string(t.Data) == "fldinst", string(t.Data) == "template":
-			finish()
-			open = destination{name: string(t.Data), depth: t.Depth}
+			finishAll()
+			if open = (destination{name: string(t.Data), depth: t.Depth}); open.name == "fldinst" {
+				nest.begin()
+			}
 		default:
 			open.gather(t)
 		}
 		closed = closed || t.Kind == rtf.Close && t.Depth == 1
 	}
-	finish()
+	finishAll()
 	if !closed {
 		d.Gap("", "the document is cut off")
 	}
@@ -68,7 +85,7 @@ func (g *destination) gather(t rtf.Token) {
 			g.ignoredAt = 0
 		}
 	case t.Kind == rtf.Word:
-		if string(t.Data) == "*" && t.Depth > g.depth {
+		if (string(t.Data) == "*" || string(t.Data) == "fldrslt" && g.name == "fldinst") && t.Depth > g.depth {
 			g.ignoredAt = t.Depth
 		} else if string(t.Data) == "u" && g.name != "objdata" {
 			g.data = append(g.data, byte(t.Number))

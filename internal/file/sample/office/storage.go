@@ -100,8 +100,6 @@ func (d document) packaged(spot string, data []byte) {
 	d.Nested(name, bytes.NewReader(content))
 }
 
-var binaryField = match.Lazy(`\x13([^\x13\x14\x15]{3,})`)
-
 // word reads a document by [MS-DOC].
 func (d document) word(ctx context.Context, spot string, parent *compound.Entry, data []byte) {
 	const flagsAt, isEncrypted, secondTable, associatedAt = 0x0a, 0x100, 0x200, 0x19a
@@ -110,9 +108,7 @@ func (d document) word(ctx context.Context, spot string, parent *compound.Entry,
 		d.Gap("", encrypted)
 		return
 	}
-	for _, found := range binaryField().FindAllStringSubmatch(narrowed(data), maxFields) {
-		d.field(ctx, spot, found[1])
-	}
+	(&fields{document: d, spot: spot}).binary(ctx, narrowed(data))
 	name := "0Table"
 	if flags&secondTable != 0 {
 		name = "1Table"

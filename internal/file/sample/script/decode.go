@@ -3,7 +3,6 @@ package script
 import (
 	"bytes"
 	"compress/flate"
-	"compress/gzip"
 	"compress/zlib"
 	"encoding/base64"
 	"encoding/hex"
@@ -12,9 +11,11 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/casebook/casebook/internal/file/notebook"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 // minLayer is the length of the shortest layer that could hold a command.
@@ -22,9 +23,9 @@ const minLayer = 20
 
 // A layer is a stretch of code, decoded.
 type layer struct {
-	encoding string
-	offset   int
-	data     []byte
+	encoding    string
+	offset, end int
+	data        []byte
 }
 
 const (
@@ -33,13 +34,15 @@ const (
 	alphanumeric = hexDigits + "ghijklmnopqrstuvwxyzGHIJKLMNOPQRSTUVWXYZ"
 )
 
-// An encoding is found as a long run of its alphabet.
+// An encoding is found as a long run of its alphabet. Those with the longer runs come first.
 var encodings = []struct {
 	name, alphabet string
 	decode         func(string) []byte
 }{
-	{"base64", alphanumeric + "+/", fromBase64},
 	{"base64", alphanumeric + "+/\r\n", fromWrapped},
+	{"base64", alphanumeric + "-_", fromBase64URL},
+	{"base64", alphanumeric + "+/", fromBase64},
+	{"hex", hexDigits + " \r\n", fromSpacedHex},
 	{"hex", hexDigits + `\x`, fromHex},
 	{"percent", alphanumeric + "%._~*@/+-", fromPercent},
 	{"charcodes", hexDigits + "xhHrRwW$[]()&+, ", fromCodes},
@@ -50,7 +53,7 @@ func encodedIn(source string) iter.Seq[layer] {
 	return func(yield func(layer) bool) {
 		for _, e := range encodings {
 			for offset, run := range runsOf(source, e.alphabet) {
-				if data := e.decode(run); len(data) >= minLayer && !yield(layer{e.name, offset, data}) {
+				if data := e.decode(run); len(data) >= minLayer && !yield(layer{e.name, offset, offset + len(run), data}) {
 					return
 				}
 			}
@@ -94,6 +97,27 @@ func fromWrapped(run string) []byte {
 	return fromBase64(strings.Join(lines, ""))
 }
 
+// fromBase64URL leaves short runs, which are mostly names and ids.
+func fromBase64URL(run string) []byte {
+	if len(run) < 60 || !strings.ContainsAny(run, "-_") {
+		return nil
+	}
+	data, _ := base64.RawURLEncoding.DecodeString(run) // as for base64
+	return data
+}
+
+// fromSpacedHex decodes a dump. A word before it may end in letters that are digits too.
+func fromSpacedHex(run string) []byte {
+	words := strings.Fields(run)
+	if len(words) < 2 {
+		return nil
+	}
+	if len(words[0]) < len(words[1]) || len(words[0])%2 == 1 {
+		words = words[1:]
+	}
+	return fromHex(strings.Join(words, ""))
+}
+
 func fromHex(run string) []byte {
 	data, _ := hex.DecodeString(strings.ReplaceAll(run, `\x`, "")) // as for base64
 	return data
@@ -123,19 +147,23 @@ func fromCodes(run string) []byte {
 	return data
 }
 
+// inflaters are reused, since every hash and id in a text is tried as bare deflate.
+var inflaters = sync.Pool{New: func() any { return flate.NewReader(nil) }}
+
 // inflate returns up to limit bytes of data decompressed, or data itself if it
 // is not compressed. Bare deflate has no mark, and is known by its result.
 func inflate(data []byte, limit int) []byte {
 	if _, isText := readable(data); isText || packaged(data) {
 		return data
 	}
-	var r io.Reader
-	if z, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		r = z
-	} else if z, err := zlib.NewReader(bytes.NewReader(data)); err == nil {
-		r = z
-	} else {
-		r = flate.NewReader(bytes.NewReader(data))
+	r, err := unpack.Gzip(bytes.NewReader(data))
+	if err != nil {
+		r, err = zlib.NewReader(bytes.NewReader(data))
+	}
+	if err != nil {
+		r = inflaters.Get().(io.ReadCloser)
+		defer inflaters.Put(r)
+		_ = r.(flate.Resetter).Reset(bytes.NewReader(data), nil) // it reads nothing yet
 	}
 	out, _ := io.ReadAll(io.LimitReader(r, int64(limit))) // a damaged end hides nothing before it
 	if len(out) < minLayer {

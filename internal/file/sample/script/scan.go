@@ -10,12 +10,15 @@ import (
 
 	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
+	"github.com/casebook/casebook/internal/file/sample/trait"
 )
 
 const (
 	maxDepth   = 4
 	maxDecoded = 32 << 20 // bytes, over all layers
 	maxHanded  = 8        // text layers that are also handed on
+	maxLong    = 200      // and more of those that are long enough to be a file
+	longLayer  = 100      // bytes
 	maxHits    = 64
 	reach      = 500 // bytes within which two things belong together
 )
@@ -141,6 +144,7 @@ func (s *scanner) scan(ctx context.Context, spot, source string, depth int) {
 func (s *scanner) layers(ctx context.Context, c code, depth int) {
 	saving := s.isPage && len(c.find(saves)) > 0
 	count := 0
+	var handed []layer
 	for l := range encodedIn(c.plain) {
 		if s.book.Stopped(ctx) {
 			return
@@ -151,7 +155,8 @@ func (s *scanner) layers(ctx context.Context, c code, depth int) {
 			return
 		}
 		source, isText := readable(data)
-		if !isText && !packaged(data) || isSourceMap(data) {
+		isFile := packaged(data) || bytes.HasPrefix(data, []byte("\x1f\x8b\x08")) // gzip within gzip
+		if !isText && !isFile || isSourceMap(data) {
 			continue
 		}
 		count++
@@ -159,7 +164,7 @@ func (s *scanner) layers(ctx context.Context, c code, depth int) {
 		spot := fmt.Sprintf("%s!%s-%d", c.spot, l.encoding, count)
 		name, before := strings.TrimPrefix(spot, "!"), s.decoded
 		switch {
-		case packaged(data):
+		case isFile:
 			s.payload(c, l.offset, data, saving)
 			s.book.Nested(name, bytes.NewReader(data))
 		case depth == maxDepth:
@@ -167,9 +172,11 @@ func (s *scanner) layers(ctx context.Context, c code, depth int) {
 		default:
 			s.scan(ctx, spot, source, depth+1)
 			// Signatures should see the outermost and innermost layers too.
-			if (depth == 0 || s.decoded == before) && s.handed < maxHanded {
-				s.handed++
-				s.book.Nested(name, strings.NewReader(source))
+			room := s.handed < maxHanded || depth == 0 && len(source) >= longLayer && len(handed) < maxLong
+			within := func(outer layer) bool { return outer.offset <= l.offset && l.end <= outer.end }
+			if (depth == 0 || s.decoded == before) && room && !slices.ContainsFunc(handed, within) {
+				s.handed, handed = s.handed+1, append(handed, l)
+				s.book.Nested(name, trait.Decoded{Reader: strings.NewReader(source)})
 			}
 		}
 	}

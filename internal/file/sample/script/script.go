@@ -15,6 +15,7 @@ import (
 	"github.com/casebook/casebook/internal/file/notebook"
 	"github.com/casebook/casebook/internal/file/sample/match"
 	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/read/unpack"
 )
 
 const (
@@ -47,6 +48,12 @@ func Recognise(name string, head []byte) bool {
 	return named || opening().MatchString(source) || markup().MatchString(source) || command().MatchString(source)
 }
 
+// IsPage reports whether a file is markup, of which only the code is judged as a script.
+func IsPage(name string, head []byte) bool {
+	ext := strings.ToLower(path.Ext(name))
+	return strings.HasSuffix(ext, "html") || ext == ".htm" || markup().MatchString(notebook.Text(head))
+}
+
 // Analyse says what the script or page in p would do.
 func Analyse(ctx context.Context, p trait.Part) trait.Notes {
 	book := notebook.New(p)
@@ -57,7 +64,7 @@ func Analyse(ctx context.Context, p trait.Part) trait.Notes {
 	}
 	ext := strings.ToLower(path.Ext(p.Name))
 	s := scanner{book: book, budget: maxDecoded}
-	if strings.HasSuffix(ext, "html") || ext == ".htm" || markup().MatchString(source[:min(len(source), 8<<10)]) {
+	if IsPage(p.Name, []byte(source[:min(len(source), 8<<10)])) {
 		if code := s.page("", source); !strings.Contains(served, " "+ext+" ") {
 			source = code
 		}
@@ -79,9 +86,13 @@ func Inspect(ctx context.Context, book *notebook.Book, spot, code string) Conduc
 
 // packaged reports whether data starts as a program, an archive or a document.
 func packaged(data []byte) bool {
+	compression, codec := unpack.Detect(data)
 	return program(data) || bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("%PDF-")) ||
 		bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) || bytes.HasPrefix(data, []byte("Rar!\x1a")) ||
-		bytes.HasPrefix(data, []byte("7z\xbc\xaf")) || len(data) > 0x8006 && string(data[0x8001:0x8006]) == "CD001"
+		bytes.HasPrefix(data, []byte("7z\xbc\xaf")) || bytes.HasPrefix(data, []byte("MSCF\x00")) ||
+		bytes.HasPrefix(data, []byte("L\x00\x00\x00\x01\x14\x02\x00")) || len(data) > 262 && string(data[257:262]) == "ustar" ||
+		codec != nil && compression != "gzip" || // whose mark is too short to go by, and which inflate tries
+		len(data) > 0x8006 && string(data[0x8001:0x8006]) == "CD001"
 }
 
 func program(data []byte) bool {

@@ -1,6 +1,9 @@
 package trait
 
-import "io"
+import (
+	"io"
+	"strings"
+)
 
 // Part is a sample, or something found inside one, as an analyser is given it.
 type Part struct {
@@ -11,6 +14,9 @@ type Part struct {
 	// within the limits on depth and size. It reads content before it returns.
 	Nested func(name string, content io.Reader)
 }
+
+// Decoded is text that was decoded from the part around it. Its type needs no telling.
+type Decoded struct{ *strings.Reader }
 
 // Unopened is the content of a member of which only the name is known. Reading
 // it fails with the reason, which becomes the gap.

@@ -25,6 +25,11 @@ type Inspection struct {
 	// Members are the parts that were looked into, at any depth.
 	Members []Member `json:"members,omitempty"`
 	Omitted Omitted  `json:"omitted,omitzero"`
+	// Parts counts the sample and its members, but for archives, which only hold others.
+	Parts int `json:"parts,omitempty"`
+	// Unknown counts those of no known type, and FirstUnknown is the place of one.
+	Unknown      int    `json:"unknown,omitempty"`
+	FirstUnknown string `json:"first_unknown,omitempty"`
 }
 
 // Facts are plain measurements of the sample itself.

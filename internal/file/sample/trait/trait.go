@@ -47,6 +47,9 @@ type Gap struct {
 	// Fault is set if a parser panicked or hung, and not if the content is
 	// encrypted, cut off or past a limit.
 	Fault bool `json:"fault,omitempty"`
+	// Doubt is set if the content was read, and may be harmful in another form. An
+	// inspection drops such a gap from a sample that is suspicious anyway.
+	Doubt bool `json:"-"`
 }
 
 // Notes are what one analyser has to say.
