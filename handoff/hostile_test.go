@@ -74,9 +74,10 @@ func readAs(t *testing.T, format handoff.Format, raw string) string {
 		refuse(raw, `<img|<script| style=`) // the last two would break under a strict content policy
 		return html.UnescapeString(raw)
 	case handoff.PDF:
+		testenv.Installed(t, "poppler-data", "/usr/share/poppler/cMap")
 		refuse(raw, `/URI|/JavaScript|/Launch`)
 		shown := poppler(t, raw, "-raw")
-		if !strings.Contains(shown, `\u6587\U0001f600`) || !strings.Contains(shown, `\u001b[2J\u0000\u202e`) {
+		if !strings.Contains(shown, `文`) || !strings.Contains(shown, `\U0001f600`) || !strings.Contains(shown, `\u001b[2J\u0000\u202e`) {
 			t.Errorf("what the font cannot show is not spelled out:\n%s", shown)
 		}
 		return shown
@@ -127,6 +128,35 @@ func TestAPDFLosesNothingOverAnEdge(t *testing.T) {
 		y, _ := strconv.ParseFloat(word[2], 64)
 		if x > 552 || y > 788 {
 			t.Fatalf("a word ends in the margin, at %.0f, %.0f", x, y)
+		}
+	}
+}
+
+func TestAPDFShowsEastAsianText(t *testing.T) {
+	testenv.Installed(t, "poppler-data", "/usr/share/poppler/cMap")
+	// 尨 and 屜 are coded with the bytes of a backslash and a bracket.
+	for _, said := range []string{"請求書のお支払い、至急です。ｶﾅ", "请尽快付款尨屜", "송금 요청", "これは发票です"} {
+		h := handoff.Handoff{Title: "A mail", Verdict: artifacts.Verdict{Label: "suspicious", Summary: "It says " + said + " twice."}}
+		pdf, err := h.Render(handoff.PDF)
+		if err != nil {
+			t.Fatal(err)
+		}
+		squeeze := strings.NewReplacer(" ", "", "\n", "").Replace
+		if shown := poppler(t, string(pdf), "-raw"); !strings.Contains(squeeze(shown), squeeze("It says "+said+" twice.")) {
+			t.Errorf("%s is not in:\n%s", said, shown)
+		}
+	}
+}
+
+func TestAChartHasAValueAxis(t *testing.T) {
+	for want, values := range map[string][]float64{
+		"<span>2.5M</span><span>1.25M</span><span>0</span>":          {0, 2.5e6},
+		"<span>99.98</span><span>99.97</span><span>99.96</span>":     {99.98, 99.96},
+		`<div class="axis"><span></span><span></span><span>7</span>`: {7, 7},
+	} {
+		h := handoff.Handoff{Evidence: []handoff.Evidence{{Evidence: artifacts.Evidence{ID: "e1", Chart: &artifacts.Chart{Values: values}}}}}
+		if page, err := h.Render(handoff.HTML); err != nil || !strings.Contains(string(page), want) {
+			t.Errorf("%v: no %s (%v)", values, want, err)
 		}
 	}
 }

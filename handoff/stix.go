@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -20,6 +21,12 @@ func (h Handoff) stix() stix.Bundle {
 	for _, t := range techniques {
 		contents = append(contents, h.attackPattern(t))
 	}
+	holders := map[artifacts.Indicator][]artifacts.Item{}
+	for _, item := range h.Items {
+		for _, ioc := range item.IOCs {
+			holders[ioc] = append(holders[ioc], item)
+		}
+	}
 	seen := map[string]bool{}
 	for _, listed := range h.Indicators {
 		// What is masked, or cannot be read back, would match nothing.
@@ -29,7 +36,7 @@ func (h Handoff) stix() stix.Bundle {
 		}
 		seen[parsed.Value] = true
 		observable, pattern := stix.Observable(parsed)
-		contents = append(append(contents, observable), h.stixIndicator(listed, pattern, techniques)...)
+		contents = append(append(contents, observable), h.asSeenBy(holders[listed], listed).stixIndicator(listed, pattern, techniques)...)
 	}
 
 	report := h.stixObject("report", "")
@@ -44,6 +51,23 @@ func (h Handoff) stix() stix.Bundle {
 	}
 	objects := append([]stix.Object{producer(), report}, contents...)
 	return stix.Bundle{Type: "bundle", ID: stix.ID("bundle", h.Head), Objects: objects}
+}
+
+// asSeenBy gives the handoff the verdict of the worst of the items that list a value,
+// so that the value is accused only as far as they are.
+func (h Handoff) asSeenBy(items []artifacts.Item, ioc artifacts.Indicator) Handoff {
+	if len(items) == 0 {
+		return h
+	}
+	h.Findings = nil
+	for _, item := range items {
+		h.Findings = append(h.Findings, artifacts.Finding{Severity: artifacts.SeverityOf(item.Label), Summary: item.Name + " is " + item.Label + "."})
+	}
+	worst := slices.MaxFunc(items, func(a, b artifacts.Item) int {
+		return cmp.Or(cmp.Compare(artifacts.SeverityOf(a.Label).Rank(), artifacts.SeverityOf(b.Label).Rank()), cmp.Compare(a.Confidence, b.Confidence))
+	})
+	h.Verdict = artifacts.Verdict{Label: worst.Label, Confidence: worst.Confidence, IOCs: []artifacts.Indicator{ioc}}
+	return h
 }
 
 // producer is the same object in every bundle.

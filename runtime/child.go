@@ -21,8 +21,11 @@ type Child struct {
 	Confidence   float64 `json:"confidence"`
 	FailedChecks int     `json:"failed_checks,omitempty"`
 	// Skipped names the checks that it skipped.
-	Skipped  []string             `json:"skipped,omitempty"`
-	Evidence artifacts.EvidenceID `json:"evidence"`
+	Skipped []string `json:"skipped,omitempty"`
+	// IOCs are its verdict's. Where a verdict keeps no such list, Indicators are its report's.
+	IOCs       []artifacts.Indicator `json:"iocs,omitempty"`
+	Indicators []artifacts.Indicator `json:"indicators,omitempty"`
+	Evidence   artifacts.EvidenceID  `json:"evidence"`
 }
 
 type childRequest struct {
@@ -91,6 +94,9 @@ func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, e
 	outcome := "finished"
 	if verdict := report.Verdict; verdict != nil {
 		child.Label, child.Confidence, outcome = verdict.Label, verdict.Confidence, verdict.Label+": "+verdict.Summary
+		if child.IOCs = verdict.IOCs; child.IOCs == nil {
+			child.Indicators = report.Indicators
+		}
 	}
 	if child.FailedChecks > 0 {
 		call.Partial()

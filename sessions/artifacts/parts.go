@@ -57,4 +57,6 @@ type Item struct {
 	Label      string  `json:"label,omitempty"`
 	Confidence float64 `json:"confidence"`
 	Error      string  `json:"error,omitempty"`
+	// IOCs are those of its verdict.
+	IOCs []Indicator `json:"iocs,omitempty"`
 }

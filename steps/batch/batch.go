@@ -90,6 +90,7 @@ func investigate(s *runtime.Scope) (tally, error) {
 	slices.SortStableFunc(finished, func(a, b outcome) int {
 		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.Confidence, a.Confidence))
 	})
+	r.Indicators = indicators(finished)
 	r.Coverage = append(r.Coverage, skippedWithin(finished)...)
 	r.Verdict, r.Findings, r.Recommendation = sum(finished, r.Items), notable(s, finished), recommend(finished)
 	return tally{Report: r}, nil
@@ -109,6 +110,7 @@ func (e Entry) ended(end runtime.Answer[runtime.Child]) (artifacts.Item, artifac
 		return item, runtime.Gap(e.Name, end.Err)
 	}
 	item.Session, item.Label, item.Confidence = end.Value.Session, end.Value.Label, end.Value.Confidence
+	item.IOCs = end.Value.IOCs
 	if end.Value.FailedChecks > 0 {
 		return item, artifacts.Check{Name: e.Name, State: artifacts.Failed, Reason: "a check failed; its own handoff says which"}
 	}

@@ -2,7 +2,11 @@ package batch_test
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,5 +96,27 @@ func TestAnInterruptedBatchReadsEachFileOnce(t *testing.T) {
 	}
 	if started.Load() != 5 || finished.Load() != 5 || h.Items[3].Session != h.Items[4].Session {
 		t.Errorf("%d sessions started and %d finished, want the batch and four files", started.Load(), finished.Load())
+	}
+}
+
+func TestABatchsSTIXHasItsItemsIndicators(t *testing.T) {
+	bad, doubtful, good := sampletest.EICAR(), sampletest.PackedProgram(), sampletest.PlainProgram()
+	rt, request := prepare(t, []sampletest.File{bad, doubtful, good})
+	var bundle struct {
+		Objects []struct {
+			Type, Name string
+			Types      []string `json:"indicator_types"`
+		}
+	}
+	must(0, json.Unmarshal(must(must(handoff.New(must(rt.Start(t.Context(), request)))).Render(handoff.STIX)), &bundle))
+	got := map[string]string{}
+	for _, o := range bundle.Objects {
+		if o.Type == "indicator" {
+			got[o.Name] = o.Types[0]
+		}
+	}
+	hash := func(f sampletest.File) string { return fmt.Sprintf("%x", sha256.Sum256(f.Data)) }
+	if want := map[string]string{hash(bad): "malicious-activity", hash(doubtful): "anomalous-activity"}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

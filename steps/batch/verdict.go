@@ -72,6 +72,19 @@ func notable(s *runtime.Scope, finished []outcome) (findings []artifacts.Finding
 	return findings
 }
 
+// indicators lists those of every item once, the worst item's first.
+func indicators(finished []outcome) (all []artifacts.Indicator) {
+	seen := map[artifacts.Indicator]bool{}
+	for _, o := range finished {
+		for _, i := range slices.Concat(o.IOCs, o.Indicators) {
+			if !seen[i] {
+				all, seen[i] = append(all, i), true
+			}
+		}
+	}
+	return all
+}
+
 // skippedWithin lists the checks that the items skipped, the commonest first.
 func skippedWithin(finished []outcome) (checks []artifacts.Check) {
 	count := map[string]int{}

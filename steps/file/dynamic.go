@@ -52,12 +52,14 @@ func observe(s *runtime.Scope) (behaviour, error) {
 }
 
 func (b *behaviour) detonate(s *runtime.Scope, input Input) error {
-	task, err := calls.Submit.Call(s, calls.Submission{Sample: input.Sample, Tag: fmt.Sprintf("casebook-%x", s.Started().UnixNano())})
+	submission := calls.Submission{Sample: input.Sample, Tag: fmt.Sprintf("casebook-%x", s.Started().UnixNano())}
+	task, err := calls.Submit.Call(s, submission)
 	if err != nil {
 		return err
 	}
+	err = await(s, input, submission, &task)
 	b.Report.Facts = []artifacts.Fact{{Name: taskFact, Value: fmt.Sprint(task.ID)}}
-	if err := await(s, input, task); err != nil {
+	if err != nil {
 		return err
 	}
 	q := calls.TaskQuery{Task: task.ID, Name: input.Sample.Name, Offline: s.Offline()}
@@ -65,8 +67,8 @@ func (b *behaviour) detonate(s *runtime.Scope, input Input) error {
 	return nil
 }
 
-// await polls until the task's report is ready.
-func await(s *runtime.Scope, input Input, task calls.Task) error {
+// await polls until the task's report is ready, and follows a task that is replaced.
+func await(s *runtime.Scope, input Input, submission calls.Submission, task *calls.Task) error {
 	failures := 0
 	for range input.Polls {
 		if err := s.Wait(input.PollEvery); err != nil {
@@ -76,6 +78,15 @@ func await(s *runtime.Scope, input Input, task calls.Task) error {
 		switch {
 		case status.Reported:
 			return nil
+		case status.Replaced:
+			next, err := calls.FindTask.Call(s, submission)
+			if err != nil {
+				return err
+			} else if next == *task {
+				return &transcripts.Failure{Code: transcripts.CodeToolError, Message: fmt.Sprintf(
+					"task %d ended as recovered, and no task has replaced it; see the sandbox's log", task.ID)}
+			}
+			*task = next
 		case err == nil:
 			failures = 0
 		default:

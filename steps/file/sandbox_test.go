@@ -102,3 +102,16 @@ func TestAFaultySandboxLeavesTheStaticVerdict(t *testing.T) {
 	b.expect(h, "suspicious", "packed_code")
 	b.ended(h, "sandbox", "failed", "CAPE_TOKEN")
 }
+
+func TestARecoveredTaskIsFollowed(t *testing.T) {
+	b := newBench(t)
+	server := b.sandbox(capetest.Results{Report: capetest.Malicious, Members: 2, Recovered: 1})
+	h := b.triage(PackedProgram())
+	if h.Verdict.Label != "malicious" || fact(h, "sandbox_task") != "2" || server.Tasks()[0].Memory {
+		t.Errorf("%s from task %s of %+v", h.Verdict.Label, fact(h, "sandbox_task"), server.Tasks())
+	}
+	b.submitted(server, 1)
+
+	b.sandbox(capetest.Results{Recovered: 1})
+	b.ended(b.triage(PackedProgram()), "sandbox", "failed", "no task has replaced it")
+}

@@ -94,6 +94,8 @@ func (s *Server) search(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) status(t *Task) string {
 	switch left := s.delay - t.polls; {
+	case t.ID <= s.results.Recovered:
+		return "recovered"
 	case left <= 0:
 		return cmp.Or(s.results.Status, "reported")
 	case left == 1:

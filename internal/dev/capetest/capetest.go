@@ -44,6 +44,9 @@ type Results struct {
 	// Members is how many tasks a submission starts, as an archive does. The
 	// default is 1.
 	Members int
+	// Recovered is how many of the first tasks end as "recovered". With more Members
+	// than that, the next one stands for the task that replaced them.
+	Recovered int
 }
 
 // A Task is a submission that the server accepted.

@@ -63,7 +63,7 @@ func (c *Client) Endpoint() string { return c.server.Endpoint() }
 
 // Polls returns how many times, and how often, to ask for a task's status.
 func (c *Client) Polls() (n int, every time.Duration, err error) {
-	count, interval := cmp.Or(c.getenv("CAPE_MAX_POLLS"), "60"), cmp.Or(c.getenv("CAPE_POLL_INTERVAL"), "5")
+	count, interval := cmp.Or(c.getenv("CAPE_MAX_POLLS"), "180"), cmp.Or(c.getenv("CAPE_POLL_INTERVAL"), "5")
 	if n, err = strconv.Atoi(count); err != nil || n < 1 {
 		return 0, 0, fmt.Errorf("CAPE_MAX_POLLS is %q; give a whole number, 1 or more", count)
 	}

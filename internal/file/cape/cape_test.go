@@ -45,7 +45,7 @@ func submitted(tb testing.TB, results capetest.Results) (*cape.Client, *capetest
 
 func TestJourney(t *testing.T) {
 	server := capetest.New(t, capetest.Results{Capture: []byte("packets")})
-	client := with(server.Env(), "CAPE_URL", server.URL+"/apiv2/", "CAPE_ROUTE", "inetsim")
+	client := with(server.Env(), "CAPE_URL", server.URL+"/apiv2/", "CAPE_ROUTE", "inetsim", "CAPE_MEMORY", "true")
 	server.DelayReport(3)
 	s := submission("sample", "mine")
 	s.Name = "C:\\in/in\"voice\r\n.pdf.exe"
@@ -211,7 +211,7 @@ func TestSettings(t *testing.T) {
 		t.Errorf("missing: %q", missing)
 	}
 	for settings, want := range map[[2]string]time.Duration{
-		{"", ""}: 5 * time.Minute, {" 3", "0.5"}: 1500 * time.Millisecond, {"2", "1m"}: 2 * time.Minute, {"0", ""}: 0, {"many", ""}: 0, {"", "-1"}: 0, {"", "soon"}: 0,
+		{"", ""}: 15 * time.Minute, {" 3", "0.5"}: 1500 * time.Millisecond, {"2", "1m"}: 2 * time.Minute, {"0", ""}: 0, {"many", ""}: 0, {"", "-1"}: 0, {"", "soon"}: 0,
 	} {
 		n, every, err := with(map[string]string{"CAPE_MAX_POLLS": settings[0], "CAPE_POLL_INTERVAL": settings[1]}).Polls()
 		if time.Duration(n)*every != want || (err != nil) != (want == 0) {

@@ -81,7 +81,7 @@ func (c *Client) form(s Submission) (remote.Upload, error) {
 	if sum := sha256.Sum256(content); !strings.EqualFold(hex.EncodeToString(sum[:]), s.SHA256) {
 		return remote.Upload{}, errors.New("it has changed since it was hashed; investigate it again")
 	}
-	dump, err := strconv.ParseBool(cmp.Or(c.getenv("CAPE_MEMORY"), "true"))
+	dump, err := strconv.ParseBool(cmp.Or(c.getenv("CAPE_MEMORY"), "false"))
 	if err != nil {
 		return remote.Upload{}, errors.New("CAPE_MEMORY is neither true nor false")
 	}
@@ -125,10 +125,17 @@ type record struct {
 	Tag    string `json:"custom"`
 }
 
+// recovered is the last status of a task that CAPE has started again, as a new task
+// with the same tag.
+const recovered = "recovered"
+
+// ErrReplaced says that a task will have no report, and that [Client.Find] gives its successor.
+var ErrReplaced = errors.New("the sandbox started it again as another task")
+
 func failed(status string) bool { return strings.HasPrefix(status, "failed") || status == "banned" }
 
 // Find returns the task that [Client.Submit] made with this hash and tag,
-// whatever has become of it. With no tag it returns anyone's newest task that
+// whatever has become of it, or the one that replaced it. With no tag it returns anyone's newest task that
 // has a report.
 func (c *Client) Find(ctx context.Context, sha256, tag string) (int, error) {
 	tasks, err := c.search(ctx, sha256)
@@ -138,10 +145,17 @@ func (c *Client) Find(ctx context.Context, sha256, tag string) (int, error) {
 	if tag == "" {
 		slices.Reverse(tasks)
 	}
+	replaced := 0
 	for _, t := range tasks {
-		if tag == "" && t.Status == "reported" || tag != "" && t.Tag == tag {
+		switch mine := tag != "" && t.Tag == tag; {
+		case mine && t.Status == recovered:
+			replaced = t.ID
+		case mine, tag == "" && t.Status == "reported":
 			return t.ID, nil
 		}
+	}
+	if replaced != 0 {
+		return replaced, nil
 	}
 	return 0, ErrNotFound
 }
@@ -164,6 +178,9 @@ func (c *Client) Status(ctx context.Context, task int) (reported bool, err error
 	var status string
 	if err := c.ask(ctx, fmt.Sprint("status/", task), &status); err != nil {
 		return false, fmt.Errorf("task %d: %w", task, err)
+	}
+	if status == recovered {
+		return false, fmt.Errorf("task %d: %w", task, ErrReplaced)
 	}
 	if failed(status) {
 		return false, fmt.Errorf("%w: task %d ended as %s; see the sandbox's log", ErrFailed, task, c.server.Quote(status))

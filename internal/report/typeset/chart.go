@@ -3,6 +3,7 @@ package typeset
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -42,6 +43,8 @@ type plot struct {
 	Before, After []point
 	Onset         int
 	From, To      string
+	// Axis has the values at the top, the middle and the bottom of the line.
+	Axis []string
 }
 
 func newPlot(c *artifacts.Chart) plot {
@@ -55,11 +58,42 @@ func newPlot(c *artifacts.Chart) plot {
 	}
 	p := plot{Before: points}
 	p.From, p.To = Span(c)
+	p.Axis = axis(c.Values)
 	if c.Onset >= 0 && c.Onset < len(c.Values) {
 		last := max(c.Onset-1, 0)
 		p.Before, p.After, p.Onset = points[:last+1], points[last:], points[c.Onset].X
 	}
 	return p
+}
+
+// axis labels a range with as few digits as tell its ends apart. A flat line has
+// only the value at the bottom.
+func axis(values []float64) []string {
+	if len(values) == 0 {
+		return nil
+	}
+	low, high := slices.Min(values), slices.Max(values)
+	if low == high {
+		return []string{"", "", figure(low, 3)}
+	}
+	for digits := 3; ; digits++ {
+		labels := []string{figure(high, digits), figure(high/2+low/2, digits), figure(low, digits)}
+		if labels[0] != labels[1] && labels[1] != labels[2] || digits == 8 {
+			return labels
+		}
+	}
+}
+
+// figure writes 1234567 as 1.23M.
+func figure(value float64, digits int) string {
+	suffix := ""
+	for _, next := range []string{"k", "M", "G", "T"} {
+		if math.Abs(value) < 999.5 {
+			break
+		}
+		value, suffix = value/1000, next
+	}
+	return strconv.FormatFloat(value, 'g', digits, 64) + suffix
 }
 
 // Area is the outline of what lies below After.

@@ -34,6 +34,8 @@ type document struct {
 	header   []cell
 	anchors  map[artifacts.EvidenceID]int
 	advances map[glyph]int
+	// japanese is set if the report has any kana.
+	japanese bool
 }
 
 // PDF returns A4 pages with their fonts embedded. The only links lead from
@@ -51,11 +53,16 @@ func (r Report) PDF() ([]byte, error) {
 	if err := d.Output(&b); err != nil {
 		return nil, fmt.Errorf("write the PDF: %w", err)
 	}
-	return b.Bytes(), nil
+	pdf, err := withCJKFonts(b.Bytes())
+	if err != nil {
+		return nil, fmt.Errorf("add the fonts to the PDF: %w", err)
+	}
+	return pdf, nil
 }
 
 func newDocument(r Report) *document {
 	d := &document{Fpdf: fpdf.New("P", "pt", "A4", ""), anchors: map[artifacts.EvidenceID]int{}, advances: map[glyph]int{}}
+	d.japanese = strings.ContainsFunc(fmt.Sprint(r), isKana)
 	d.SetCatalogSort(true)
 	d.SetCreationDate(r.Dated.UTC())
 	d.SetModificationDate(r.Dated.UTC())

@@ -104,7 +104,7 @@ func spell(s string) string {
 	var b strings.Builder
 	var scratch sfnt.Buffer
 	for _, r := range s {
-		if r <= '~' {
+		if r <= '~' || cjkFontOf(r, false) != (cjkFont{}) {
 			b.WriteRune(r)
 		} else if glyph, _ := repertoire().GlyphIndex(&scratch, r); glyph != 0 {
 			b.WriteRune(r)
@@ -122,7 +122,9 @@ func (d *document) measure(s style, text string) float64 {
 	var units int
 	for _, r := range text {
 		key := glyph{s.font, r}
-		if _, known := d.advances[key]; !known {
+		if _, known := d.advances[key]; !known && cjkFontOf(r, false) != (cjkFont{}) {
+			d.advances[key] = 1000
+		} else if !known {
 			d.SetFont(s.font, "", s.size)
 			d.advances[key] = d.GetStringSymbolWidth(string(r))
 		}
@@ -202,9 +204,8 @@ func (d *document) draw(r row, x, y float64) {
 }
 
 func (d *document) write(s style, x, baseline float64, text string) {
-	d.SetFont(s.font, "", s.size)
 	d.SetTextColor(s.colour.r, s.colour.g, s.colour.b)
-	d.Text(x, baseline, text)
+	d.writeRuns(s, x, baseline, text)
 }
 
 func (d *document) fill(c colour) { d.SetFillColor(c.r, c.g, c.b) }

@@ -24,6 +24,9 @@ func (t *toolbox) sandboxTools() []runtime.Binding {
 		}),
 		calls.TaskStatus.Bind(func(ctx context.Context, _ *runtime.Call, q calls.TaskQuery) (calls.Status, error) {
 			reported, err := t.sandbox.Status(ctx, q.Task)
+			if errors.Is(err, cape.ErrReplaced) {
+				return calls.Status{Replaced: true}, nil
+			}
 			return calls.Status{Reported: reported}, err
 		}),
 		calls.TaskReport.Bind(func(ctx context.Context, call *runtime.Call, q calls.TaskQuery) (calls.Observed, error) {

@@ -118,4 +118,6 @@ type TaskQuery struct {
 // Status says whether a task's report is ready. A task that failed is a failed call.
 type Status struct {
 	Reported bool `json:"reported"`
+	// Replaced says that the sandbox has started it again as another task.
+	Replaced bool `json:"replaced,omitempty"`
 }
