@@ -37,6 +37,8 @@ linters:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Local|LoadLocation|Time\.Local)$
           msg: steps and handoffs take their times from the transcript
+        - pattern: ^intel\.New$
+          msg: a step may read the list of services, but asks them only through a tool
     depguard:
       rules:
         pure:
@@ -67,6 +69,7 @@ linters:
             - github.com/casebook/casebook/internal/incident/anomaly$
             - github.com/casebook/casebook/internal/threat/attack$
             - github.com/casebook/casebook/internal/alert/detect/digest$
+            - github.com/casebook/casebook/internal/lookup/intel$
             - github.com/casebook/casebook/internal/lookup/osint/record$
             - github.com/casebook/casebook/internal/file/sample/trait$
             - github.com/casebook/casebook/internal/threat/indicator$

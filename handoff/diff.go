@@ -74,7 +74,7 @@ func (h Handoff) cited(ids []artifacts.EvidenceID) (evidence []Evidence) {
 }
 
 func (h Handoff) verdictEntries() []entry {
-	if h.Verdict.Label == Pending {
+	if h.Verdict.Label == pending {
 		return nil
 	}
 	said := h.Verdict.Label

@@ -20,11 +20,11 @@ import (
 	"github.com/casebook/casebook/transcripts"
 )
 
-// SchemaVersion rises only when a field changes its meaning or goes.
-const SchemaVersion = 1
+// schemaVersion rises only when a field changes its meaning or goes.
+const schemaVersion = 1
 
-// Pending is the verdict's label until a step has given one.
-const Pending = "pending"
+// pending is the verdict's label until a step has given one.
+const pending = "pending"
 
 // Handoff is the report of one session, finished or not. Credentials in it are
 // masked, and its evidence is numbered in the order of first citation.
@@ -115,11 +115,11 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 	report := state.Report()
 	survey := cmp.Or(report.Survey, &artifacts.Survey{})
 	shared := Handoff{
-		SchemaVersion: SchemaVersion, Session: state.ID, Kind: state.Start.Kind, Status: state.Status, Head: state.Head,
+		SchemaVersion: schemaVersion, Session: state.ID, Kind: state.Start.Kind, Status: state.Status, Head: state.Head,
 		Title: state.Start.Title, Started: state.Started, Generated: state.Updated, Parent: state.Start.Parent,
 		Build: state.Start.Build, Upgrades: state.Upgrades,
 		Branch: state.Branch(), Stopped: stopped(state), Approval: approval(state), Notes: state.Notes, Sent: state.Sent,
-		Verdict: *cmp.Or(report.Verdict, &artifacts.Verdict{Label: Pending, Abstained: true, Summary: "No verdict has been reached."}),
+		Verdict: *cmp.Or(report.Verdict, &artifacts.Verdict{Label: pending, Abstained: true, Summary: "No verdict has been reached."}),
 		Facts:   report.Facts, Recommendation: report.Recommendation, Action: report.Action,
 		Narrative: report.Narrative, Model: report.Model,
 		Lines: report.Lines, Suppressed: report.Suppressed, Background: report.Background,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/casebook/casebook/internal/file/cape"
 	"github.com/casebook/casebook/internal/incident/monitor"
+	"github.com/casebook/casebook/internal/lookup/intel"
 	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -16,7 +17,6 @@ import (
 	"github.com/casebook/casebook/steps/file"
 	filetools "github.com/casebook/casebook/steps/file/tools"
 	incidenttools "github.com/casebook/casebook/steps/incident/tools"
-	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
 	memorytools "github.com/casebook/casebook/steps/internal/memory/tools"
 	"github.com/casebook/casebook/steps/kit"
 	"github.com/casebook/casebook/steps/osint"
@@ -61,5 +61,5 @@ func All(c Config) []runtime.Investigation {
 // KeyVariables names the environment variables that hold the tools' keys. Give
 // their values to the runtime as its Secrets.
 func KeyVariables() []string {
-	return slices.Concat(lookuptools.KeyVariables(), public.KeyVariables(), cape.KeyVariables, monitor.KeyVariables)
+	return slices.Concat(intel.KeyVariables(), public.KeyVariables(), cape.KeyVariables, monitor.KeyVariables)
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
-// A Sighting is a record that mentions a value.
-type Sighting struct {
+// A PivotEvent is a record that mentions a value.
+type PivotEvent struct {
 	Time   time.Time // zero if the record has none
 	Source string
 	Text   string // clipped round the value, with credentials masked
@@ -79,9 +79,9 @@ func (p *Pivot) Search(ctx context.Context, r io.ReaderAt, size int64, name stri
 
 // List passes yield the records found, in time order and with those that have no
 // time first. It stops at the first error that yield returns.
-func (p *Pivot) List(yield func(Sighting) error) error {
+func (p *Pivot) List(yield func(PivotEvent) error) error {
 	return p.each(func(at time.Time, cells []string) error {
-		return yield(Sighting{Time: at, Source: cells[0], Text: presentable(cells[1])})
+		return yield(PivotEvent{Time: at, Source: cells[0], Text: presentable(cells[1])})
 	})
 }
 

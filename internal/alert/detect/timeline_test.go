@@ -73,7 +73,7 @@ func TestPivot(t *testing.T) {
 		}
 		unread, err := p.Search(t.Context(), strings.NewReader(input), int64(len(input)), "a", Options{})
 		got := ""
-		expect(t, value, errors.Join(errors.Join(unread...), err, p.List(func(s Sighting) error {
+		expect(t, value, errors.Join(errors.Join(unread...), err, p.List(func(s PivotEvent) error {
 			got += s.Source + " "
 			return nil
 		})), nil)

@@ -116,10 +116,10 @@ func (v *view) badAddress(addr *address) *finding {
 		return nil
 	default:
 		f.What, clue = f.What+fmt.Sprintf("Service %s offers port %s", s.Name, s.Ports[0].Number), ":"+addr.Port
-		f.Sightings = append(f.Sightings, s.Ports[0].Seen)
+		f.Citations = append(f.Citations, s.Ports[0].Seen)
 	}
 	if complaint, ok := addr.caller.complaint(clue); ok {
-		f.Sightings, f.Strength = append(f.Sightings, complaint), max(f.Strength, likely)
+		f.Citations, f.Strength = append(f.Citations, complaint), max(f.Strength, likely)
 	}
 	f.Remedy.Checks = []string{v.in(addr.target.namespace).kubectl("get", "services")}
 	if s == nil || len(s.Ports) == 0 {
@@ -192,7 +192,7 @@ func (v *view) missingService(a *app) *finding {
 		addr := a.callers[i]
 		f = a.finding(fault.MissingService, broken, fmt.Sprintf("it has no Service, though %s calls it as %s", addr.caller.name, addr.Host), addr.Seen)
 		if complaint, ok := addr.caller.complaint(addr.Host); ok {
-			f.Sightings, f.Strength = append(f.Sightings, complaint), named
+			f.Citations, f.Strength = append(f.Citations, complaint), named
 		}
 	case full && len(declared) > 0 && len(a.callers) == 0:
 		f = a.finding(fault.MissingService, lead, fmt.Sprintf("it listens on port %s, but has no Service", declared[0].Number), declared[0].Seen)
@@ -206,7 +206,7 @@ func (v *view) missingService(a *app) *finding {
 		f.Remedy.Undo, f.Remedy.Risk = in.kubectl("delete", "service/"+a.name), "It opens the port to the whole cluster."
 	}
 	if full {
-		f.cause = v.quotaFinding(s, "no Service can be created for "+a.name, s.hard.Seen, f.Sightings[0])
+		f.cause = v.quotaFinding(s, "no Service can be created for "+a.name, s.hard.Seen, f.Citations[0])
 		if f.cause.Strength = named; !a.needed() {
 			f.cause.Strength = lead
 		}

@@ -35,7 +35,7 @@ func (v *view) controllerTrouble(a *app) *finding {
 		}
 		if refusal.Seen.Line > 0 {
 			f := v.refused(a, refusal)
-			f.Sightings, f.since = append(f.Sightings, w.CountSeen), refusal.Since
+			f.Citations, f.since = append(f.Citations, w.CountSeen), refusal.Since
 			return f
 		}
 	}

@@ -64,10 +64,10 @@ func (s scenario) check(t *testing.T, file []byte, what string) {
 	}
 	lines := strings.Split(string(file), "\n")
 	for i, f := range d.Faults {
-		if i > 0 && f.Strength > d.Faults[0].Strength/2+0.01 || len(f.Sightings) == 0 || f.Remedy.Summary == "" || len(f.Remedy.Checks) == 0 {
+		if i > 0 && f.Strength > d.Faults[0].Strength/2+0.01 || len(f.Citations) == 0 || f.Remedy.Summary == "" || len(f.Remedy.Checks) == 0 {
 			t.Errorf("a rival, or a fault without evidence or advice: %+v", f)
 		}
-		for _, seen := range f.Sightings {
+		for _, seen := range f.Citations {
 			if words := strings.Fields(seen.Quote); !strings.Contains(lines[seen.Line-1], strings.Trim(words[len(words)-1], `"`)) && !strings.Contains(lines[seen.Line-1], words[0]) {
 				t.Errorf("line %d is %s, not %s", seen.Line, lines[seen.Line-1], seen.Quote)
 			}
@@ -246,7 +246,7 @@ func TestLogsExplainAndCorroborate(t *testing.T) {
 			t.Fatal(err)
 		}
 		f := first(t, c.Diagnose(paged))
-		if !strings.Contains(f.What, test.what) || !slices.ContainsFunc(f.Sightings, func(s citation) bool { return s.File == "log" && s.Line == test.line }) {
+		if !strings.Contains(f.What, test.what) || !slices.ContainsFunc(f.Citations, func(s citation) bool { return s.File == "log" && s.Line == test.line }) {
 			t.Errorf("got %+v, want %q and line %d", f, test.what, test.line)
 		}
 	}

@@ -45,7 +45,7 @@ func TestADumpByTheRealKubectl(t *testing.T) {
 	file := kubectl(t, server, nil, "cluster-info", "dump")
 	d := read(t, file).Diagnose(paged)
 	f := first(t, d)
-	if line := strings.Split(string(file), "\n")[f.Sightings[0].Line-1]; f.Kind != fault.CrashLoop || !strings.Contains(line, "no region") || d.Workloads != 3 {
+	if line := strings.Split(string(file), "\n")[f.Citations[0].Line-1]; f.Kind != fault.CrashLoop || !strings.Contains(line, "no region") || d.Workloads != 3 {
 		t.Errorf("got %+v, citing %s", d, line)
 	}
 }

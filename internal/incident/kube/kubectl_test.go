@@ -87,7 +87,7 @@ func TestLiveCrashLoopWithRightsToOneNamespace(t *testing.T) {
 	}
 	c.AddTail(tail)
 	d := c.Diagnose(kube.Options{Context: k.Context, Namespace: k.Namespace})
-	if f := first(t, d); f.Subject != "cart" || f.Kind != "crash_loop" || f.Sightings[0] != tail.Fatal || d.Workloads != 3 {
+	if f := first(t, d); f.Subject != "cart" || f.Kind != "crash_loop" || f.Citations[0] != tail.Fatal || d.Workloads != 3 {
 		t.Errorf("got %+v", d)
 	}
 	if all, _ := json.Marshal([]any{k, tail, d}); strings.Contains(string(all), kubetest.Password) || strings.Contains(string(all), kubetest.Token) {

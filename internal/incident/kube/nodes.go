@@ -41,7 +41,7 @@ func (v *view) nodeTrouble(others []*finding) []*finding {
 			return
 		}
 		if first, ok := troubled[n.Subject]; ok {
-			first.Sightings, first.since = append(first.Sightings, n.Sightings...), cmp.Or(first.since, n.since)
+			first.Citations, first.since = append(first.Citations, n.Citations...), cmp.Or(first.since, n.since)
 		} else {
 			troubled[n.Subject] = n
 		}
@@ -69,7 +69,7 @@ func (v *view) nodeTrouble(others []*finding) []*finding {
 func (v *view) nodeFinding(node, what, loss string, since state.Moment, seen ...fault.Citation) nodeFinding {
 	in := v.in("")
 	return nodeFinding{&finding{since: since, Fault: fault.Fault{
-		Subject: node, SubjectKind: fault.Node, Kind: fault.NodeTrouble, Strength: likely, What: what, Sightings: seen,
+		Subject: node, SubjectKind: fault.Node, Kind: fault.NodeTrouble, Strength: likely, What: what, Citations: seen,
 		Remedy: fault.Remedy{
 			Summary: fmt.Sprintf("Keep new pods off %s, then repair or drain it.", node),
 			Risk:    "The other nodes must have room for its pods.",
@@ -132,7 +132,7 @@ func (v *view) indicatedBy(f *finding) nodeFinding {
 		return nodeFinding{}
 	}
 	if loss := daemonRoles[f.app.name]; loss != "" && f.Namespace == "kube-system" && (f.app.kind == "node" || f.app.serving()) {
-		return v.nodeFinding(f.pod.Node, fmt.Sprintf("its %s is down, so %s: %s", f.app.name, loss, f.What), loss, f.since, f.Sightings...)
+		return v.nodeFinding(f.pod.Node, fmt.Sprintf("its %s is down, so %s: %s", f.app.name, loss, f.What), loss, f.since, f.Citations...)
 	}
 	e := v.event(&f.pod.Meta, saying("FailedCreatePodSandBox"))
 	if e == nil || f.Kind != fault.Unavailable {
@@ -178,7 +178,7 @@ func (v *view) noteIdleScheduler(others []*finding, troubled map[string]nodeFind
 		return
 	}
 	f := others[i]
-	n := v.nodeFinding(masters[0].Name, "its scheduler seems to be down: the pod "+f.pod.Name+" has been neither placed nor refused", schedules, f.since, f.Sightings...)
+	n := v.nodeFinding(masters[0].Name, "its scheduler seems to be down: the pod "+f.pod.Name+" has been neither placed nor refused", schedules, f.since, f.Citations...)
 	n.Remedy = fault.Remedy{Summary: "Start the scheduler again.", Checks: []string{v.in("kube-system").kubectl("get", "lease/kube-scheduler", "-o", "yaml")}}
 	note(n)
 }

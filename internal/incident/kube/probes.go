@@ -67,7 +67,7 @@ func (p podContainer) killedByProbe(exit state.Run) *finding {
 		if f := c.finding(); kill != nil || signalled && f.Strength == named {
 			f.What += ", so the kubelet kills it"
 			if kill != nil {
-				f.Sightings = append(f.Sightings, kill.Seen)
+				f.Citations = append(f.Citations, kill.Seen)
 			}
 			return f
 		}
@@ -95,7 +95,7 @@ func (p podContainer) notReady() *finding {
 func (c check) finding() *finding {
 	f := c.podContainer.finding(fault.FailingProbe, named, "")
 	if c.probe != nil {
-		f.Sightings = slices.Insert(f.Sightings, 0, c.probe.Seen)
+		f.Citations = slices.Insert(f.Citations, 0, c.probe.Seen)
 	}
 	c.see(f, c.complaint)
 	if c.probe != nil && (c.wrongPort(f) || c.wrongProtocol(f) || c.wrongPath(f) || c.probeStartsTooEarly(f)) {
@@ -140,7 +140,7 @@ func (c check) wrongPort(f *finding) bool {
 	}
 	right := c.Ports[0]
 	f.What = fmt.Sprintf("its %s probe checks port %s, but the container listens on %s", c.role, port, right.Number)
-	f.Sightings = slices.Insert(f.Sightings, 1, right.Seen)
+	f.Citations = slices.Insert(f.Citations, 1, right.Seen)
 	c.amendByPatch(f, replace(c.path()+"/"+c.probe.Handler+"/port", portValue(right.Number)))
 	c.advise(f, fmt.Sprintf("Point the %s probe at port %s.", c.role, right.Number))
 	return true

@@ -26,7 +26,7 @@ func (v *view) quotaFinding(s shortage, consequence string, seen ...fault.Citati
 	return &finding{Fault: fault.Fault{
 		Subject: cmp.Or(s.namespace, "default"), SubjectKind: fault.Namespace, Namespace: s.namespace, Kind: fault.QuotaExceeded, Strength: shared,
 		What:      fmt.Sprintf("its quota %s limits %s to %s, with %s in use, so %s", s.quota, s.resource, s.hard.Text, s.used.Text, consequence),
-		Sightings: append(seen, s.hard.Seen),
+		Citations: append(seen, s.hard.Seen),
 		Remedy: fault.Remedy{
 			Summary: fmt.Sprintf("Raise %s in the quota %s, or remove what the namespace no longer needs.", s.resource, s.quota),
 			Risk:    "The quota may be what keeps this namespace from starving others.",
@@ -84,7 +84,7 @@ var one = state.Amount{Text: "1"}
 func (v *view) storageQuota(victim *finding, claim string) *finding {
 	consequence := fmt.Sprintf("the claim %s of %s cannot be created", claim, victim.Subject)
 	s, full := v.noRoom(victim.Namespace, one, "persistentvolumeclaims", "count/persistentvolumeclaims")
-	seen := victim.Sightings[:1:1]
+	seen := victim.Citations[:1:1]
 	if !full {
 		wanted := state.Amount{Text: "1Gi"}
 		if i := slices.IndexFunc(v.Volumes, func(pv *state.Volume) bool { return pv.Phase == "Available" }); i >= 0 {

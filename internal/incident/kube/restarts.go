@@ -56,7 +56,7 @@ func (p podContainer) restarting() *finding {
 	}
 	if p.Restarts > 0 {
 		f.What += "; it has restarted " + text.Count(p.Restarts, "time")
-		f.Sightings = append(f.Sightings, p.RestartsSeen)
+		f.Citations = append(f.Citations, p.RestartsSeen)
 	}
 	if p.unbroken(p.pod.Created, p.Restarts) {
 		f.since = p.pod.Created
@@ -82,7 +82,7 @@ func (p podContainer) whyItExits(exit state.Run) *finding {
 	f := p.finding(fault.CrashLoop, broken, what, exit.Seen)
 	words := exit.Message
 	if log := p.app.lastWords(); log != nil && words == "" {
-		f.Sightings = slices.Insert(f.Sightings, 0, log.Fatal)
+		f.Citations = slices.Insert(f.Citations, 0, log.Fatal)
 		if log.Gravity > state.Ordinary {
 			words = logStamp().ReplaceAllString(log.Fatal.Quote, "")
 		}

@@ -26,7 +26,7 @@ func (p podContainer) unscheduled() *finding {
 		refusal = e.Message
 	}
 	if c := p.pod.Unplaced; c != nil {
-		refusal, f.since, f.Sightings = cmp.Or(c.Message, refusal), c.Since, []fault.Citation{c.Seen}
+		refusal, f.since, f.Citations = cmp.Or(c.Message, refusal), c.Since, []fault.Citation{c.Seen}
 	}
 	refusal, _, _ = strings.Cut(refusal, " preemption:")
 	f.since = cmp.Or(f.since, p.pod.Created)
@@ -98,7 +98,7 @@ func (p podContainer) tooLarge(f *finding, resource string) (why, advice string)
 			largest = has
 		}
 	}
-	f.Sightings = slices.Insert(f.Sightings, 1, request.Seen, largest.Seen)
+	f.Citations = slices.Insert(f.Citations, 1, request.Seen, largest.Seen)
 	advice = fmt.Sprintf("Lower the %s request to what the container needs, or add a node with room for it.", resource)
 	switch {
 	case request.Text == "":
@@ -169,7 +169,7 @@ func (p podContainer) wrongSelector(f *finding) string {
 	if len(offered) > 0 {
 		why += " (nodes have " + text.Some(distinct(offered), 3) + ")"
 	}
-	f.Sightings = slices.Insert(f.Sightings, 1, p.pod.SelectorSeen)
+	f.Citations = slices.Insert(f.Citations, 1, p.pod.SelectorSeen)
 	p.amendByPatch(f, remove(podSpec+"/nodeSelector"))
 	return why
 }
@@ -196,7 +196,7 @@ func (p podContainer) barringTaint(refusal string, eligible []*state.Node) (stat
 }
 
 func (p podContainer) untolerated(f *finding, t state.Taint, picky bool) string {
-	f.Sightings = slices.Insert(f.Sightings, 1, t.Seen)
+	f.Citations = slices.Insert(f.Citations, 1, t.Seen)
 	toleration := map[string]string{"key": t.Key, "operator": "Exists"}
 	if template, _ := p.app.spec(); len(template.Tolerated) > 0 && template != &p.pod.Spec {
 		p.amendByPatch(f, add(podSpec+"/tolerations/-", toleration))
@@ -219,7 +219,7 @@ func (p podContainer) cordons(f *finding, nodes []*state.Node) string {
 		names = append(names, n.Name)
 	}
 	in := p.in(f.Namespace)
-	f.Sightings = slices.Insert(f.Sightings, 1, nodes[0].CordonSeen)
+	f.Citations = slices.Insert(f.Citations, 1, nodes[0].CordonSeen)
 	f.Remedy.Command, f.Remedy.Undo = in.kubectl("uncordon", names[0]), in.kubectl("cordon", names[0])
 	f.Remedy.Risk = "Somebody may have cordoned the node in order to work on it."
 	return "the nodes that it could use are cordoned (" + text.Some(names, 4) + ")"

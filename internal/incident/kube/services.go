@@ -101,7 +101,7 @@ func (v *view) serviceTrouble(s *service) *finding {
 	if f != nil {
 		f.Remedy.Checks = []string{v.in(s.Namespace).kubectl("describe", s.String()), v.in(s.Namespace).kubectl("get", "pods", "--show-labels")}
 		if complaint, ok := s.complaint(); ok {
-			f.Sightings, f.Strength = append(f.Sightings, complaint), max(f.Strength, min(f.Strength+named-likely, named))
+			f.Citations, f.Strength = append(f.Citations, complaint), max(f.Strength, min(f.Strength+named-likely, named))
 		}
 	}
 	return f

@@ -34,7 +34,7 @@ func (p podContainer) unboundClaim(f *finding, refusal string) bool {
 		e := p.view.event(&claim.Meta, func(e *state.Event) bool { return e.Warning || e.Reason == "FailedBinding" })
 		why, seen := p.whyUnbound(claim, e)
 		f.Kind, f.What = fault.VolumeTrouble, fmt.Sprintf("its claim %s is not bound: %s", name, why)
-		f.Sightings = slices.Concat([]fault.Citation{seen, claim.Seen}, f.Sightings)
+		f.Citations = slices.Concat([]fault.Citation{seen, claim.Seen}, f.Citations)
 		f.Remedy.Checks = []string{in.kubectl("get", claim.String(), "-o", "yaml"), in.kubectl("get", "persistentvolumes,storageclasses")}
 		p.advise(p.see(f, e), "Provide a volume that suits the claim, or create the claim again to suit the volume: most of a claim cannot be edited.")
 		return true

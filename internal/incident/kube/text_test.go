@@ -123,7 +123,7 @@ func FuzzDiagnose(f *testing.F) {
 			return
 		}
 		for _, found := range c.Diagnose(paged).Faults {
-			if found.Subject == "" || found.Subject[0] == '-' || found.What == "" || len(found.Sightings) == 0 || strings.ContainsAny(found.What+found.Remedy.Command, "\n\x1b") {
+			if found.Subject == "" || found.Subject[0] == '-' || found.What == "" || len(found.Citations) == 0 || strings.ContainsAny(found.What+found.Remedy.Command, "\n\x1b") {
 				t.Errorf("got %+v", found)
 			}
 		}
@@ -139,7 +139,7 @@ cart-6d5f7c9b8-x2k4q   0/1     OOMKilled   3 (20s ago)   2m
 		fmt.Println(err)
 	}
 	for _, f := range c.Diagnose(kube.Options{}).Faults {
-		fmt.Printf("%s: %s (%s:%d)\n", f.Subject, f.What, f.Sightings[0].File, f.Sightings[0].Line)
+		fmt.Printf("%s: %s (%s:%d)\n", f.Subject, f.What, f.Citations[0].File, f.Citations[0].Line)
 	}
 	// Output: cart: its pod cart-6d5f7c9b8-x2k4q was killed for lack of memory; it has restarted 3 times (pods.txt:2)
 }

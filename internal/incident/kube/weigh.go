@@ -44,14 +44,14 @@ type finding struct {
 
 func (a *app) finding(kind fault.Kind, strength float64, what string, seen ...fault.Citation) *finding {
 	return &finding{app: a, Fault: fault.Fault{
-		Subject: a.name, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Sightings: seen,
+		Subject: a.name, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Citations: seen,
 	}}
 }
 
 // see puts the line of an event first, and dates the finding by it.
 func (v *view) see(f *finding, e *state.Event) *finding {
 	if e != nil {
-		f.Sightings = slices.Insert(f.Sightings, 0, e.Seen)
+		f.Citations = slices.Insert(f.Citations, 0, e.Seen)
 		f.since = cmp.Or(f.since, v.began(e))
 	}
 	return f
@@ -194,11 +194,11 @@ func (v *view) finish(f *finding) fault.Fault {
 		out.What += ", probably because of " + string(f.cause.SubjectKind) + " " + f.cause.Subject
 	}
 	out.What, out.Remedy.Summary = state.Safe(out.What), state.Safe(out.Remedy.Summary)
-	out.Sightings = nil
-	for _, seen := range f.Sightings {
+	out.Citations = nil
+	for _, seen := range f.Citations {
 		seen.Quote = state.Safe(seen.Quote)
-		if seen.Line > 0 && len(out.Sightings) < maxSightings && !slices.Contains(out.Sightings, seen) {
-			out.Sightings = append(out.Sightings, seen)
+		if seen.Line > 0 && len(out.Citations) < maxSightings && !slices.Contains(out.Citations, seen) {
+			out.Citations = append(out.Citations, seen)
 		}
 	}
 	return out

@@ -10,12 +10,12 @@ import (
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
-func abuseIPDB(e env) Source {
+func abuseIPDB(e env, types ...indicator.Type) Source {
 	return e.keyed(fetch.Config{
 		Name: "abuseipdb", BaseURL: "https://api.abuseipdb.com/api/v2",
 		KeyVar: "ABUSEIPDB_API_KEY", KeyHeader: "Key",
 		Every: time.Second, Burst: 10,
-	}, askAbuseIPDB, indicator.IP)
+	}, askAbuseIPDB, types...)
 }
 
 func askAbuseIPDB(ctx context.Context, service *fetch.Service, subject indicator.Indicator) (Answer, error) {

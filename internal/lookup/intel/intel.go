@@ -38,7 +38,7 @@ type Source interface {
 
 // Sources are all the sources, by the question that they answer.
 type Sources struct {
-	Reputation   []Source // abuseipdb, virustotal, threatfox, urlhaus, malwarebazaar
+	Reputation   []Source // in the order of Listings
 	Location     Source   // mmdb or ipapi
 	Registration Source   // registration
 	PassiveDNS   Source   // passive_dns
@@ -48,12 +48,11 @@ type Sources struct {
 // I/O. Rate limits belong to the result, so make it once.
 func New(getenv func(string) string, client *fetch.Client) Sources {
 	e := env{getenv, client}
-	return Sources{
-		Reputation:   []Source{abuseIPDB(e), virusTotal(e), threatFox(e), urlhaus(e), malwareBazaar(e)},
-		Location:     location(e),
-		Registration: registration(e),
-		PassiveDNS:   passiveDNS(e),
+	s := Sources{Location: location(e), Registration: registration(e), PassiveDNS: passiveDNS(e)}
+	for _, l := range Listings() {
+		s.Reputation = append(s.Reputation, l.source(e, l.Types...))
 	}
+	return s
 }
 
 // All lists the sources in a fixed order.

@@ -11,9 +11,8 @@ import (
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
-func threatFox(e env) Source {
-	return e.keyed(abuseCH("threatfox", "https://threatfox-api.abuse.ch/api/v1"), askThreatFox,
-		indicator.IP, indicator.Domain, indicator.URL, indicator.MD5, indicator.SHA1, indicator.SHA256)
+func threatFox(e env, types ...indicator.Type) Source {
+	return e.keyed(abuseCH("threatfox", "https://threatfox-api.abuse.ch/api/v1"), askThreatFox, types...)
 }
 
 type threatFoxQuery struct {

@@ -12,8 +12,8 @@ import (
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
-func urlhaus(e env) Source {
-	return e.keyed(abuseCH("urlhaus", "https://urlhaus-api.abuse.ch/v1"), askURLhaus, indicator.IP, indicator.Domain, indicator.URL)
+func urlhaus(e env, types ...indicator.Type) Source {
+	return e.keyed(abuseCH("urlhaus", "https://urlhaus-api.abuse.ch/v1"), askURLhaus, types...)
 }
 
 type urlhausEntry struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
-func virusTotal(e env) Source {
+func virusTotal(e env, types ...indicator.Type) Source {
 	keyVar := "VIRUSTOTAL_API_KEY"
 	if e.get(keyVar) == "" && e.get("VT_API_KEY") != "" {
 		keyVar = "VT_API_KEY"
@@ -21,7 +21,7 @@ func virusTotal(e env) Source {
 		KeyVar: keyVar, KeyHeader: "x-apikey",
 		Every: 15 * time.Second, Burst: 4, MaxWait: quotaWait,
 		Answers: []int{http.StatusNotFound},
-	}, askVirusTotal, indicator.IP, indicator.Domain, indicator.URL, indicator.MD5, indicator.SHA1, indicator.SHA256)
+	}, askVirusTotal, types...)
 }
 
 func virusTotalPath(subject indicator.Indicator) string {

@@ -51,7 +51,7 @@ func Pivot(ctx context.Context, state *sessions.SessionArtifactContext, value st
 	if err != nil {
 		return nil, err
 	}
-	return append(unopened, unread...), pivot.List(func(s detect.Sighting) error { return yield(Event(s)) })
+	return append(unopened, unread...), pivot.List(func(s detect.PivotEvent) error { return yield(Event(s)) })
 }
 
 // WriteTimeline writes every match in a session's inputs, in time order, as the

@@ -125,7 +125,7 @@ func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 			Service: f.Subject, Source: calls.KubernetesTarget, Kind: string(f.Kind), What: f.What, Strength: significant(f.Strength),
 			Onset: f.Onset, OnsetBy: f.Onset, Affected: f.Affected, Remedy: new(calls.Remedy(f.Remedy)),
 		}
-		for _, seen := range f.Sightings {
+		for _, seen := range f.Citations {
 			sign.Evidence = append(sign.Evidence, s.sighting(string(f.Kind), seen))
 		}
 		s.found.Signs = append(s.found.Signs, sign)

@@ -89,7 +89,7 @@ func (s *shelf) recheckCluster(cluster *kube.Cluster, options kube.Options, sour
 	return func(symptom calls.Symptom) calls.Outcome {
 		for _, f := range d.Faults {
 			if f.Subject == symptom.Service && (f.Strength >= anomaly.Convincing || string(f.Kind) == symptom.Kind) {
-				return seen(artifacts.Found, f.What, s.sighting(string(f.Kind), f.Sightings[0]))
+				return seen(artifacts.Found, f.What, s.sighting(string(f.Kind), f.Citations[0]))
 			}
 		}
 		if missing := cluster.Lacks(fault.Kind(symptom.Kind), symptom.Service); missing != "" {

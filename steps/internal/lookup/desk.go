@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
@@ -145,7 +144,7 @@ func (s Service) about(subject artifacts.Indicator) artifacts.Indicator {
 func (d *Desk) plan(planned []request, subject artifacts.Indicator, services []Service) []request {
 	for _, service := range services {
 		same := func(e request) bool { return e.service.Name == service.Name && e.subject == service.about(subject) }
-		if slices.Contains(strings.Fields(service.types), subject.Type) && !slices.ContainsFunc(planned, same) && !slices.ContainsFunc(d.requests, same) {
+		if slices.Contains(service.types, indicator.Type(subject.Type)) && !slices.ContainsFunc(planned, same) && !slices.ContainsFunc(d.requests, same) {
 			planned = append(planned, request{service: service, subject: service.about(subject), whole: subject.Value})
 		}
 	}

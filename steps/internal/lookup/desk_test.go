@@ -141,7 +141,7 @@ func TestOnlyWhatIsSentUsesTheBudget(t *testing.T) {
 
 func TestNoServiceIsAskedUntilItIsTurnedOn(t *testing.T) {
 	b := newBench(t)
-	for _, key := range tools.KeyVariables() {
+	for _, key := range intel.KeyVariables() {
 		delete(b.env, key)
 	}
 	const text = address + " staff.example.com"

@@ -6,6 +6,8 @@ package lookup
 import (
 	"time"
 
+	"github.com/casebook/casebook/internal/lookup/intel"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -15,7 +17,7 @@ import (
 type Service struct {
 	runtime.Tool[Query, Answer]
 	// types lists the types of indicator that it knows.
-	types string
+	types []indicator.Type
 }
 
 // Query asks a service about an indicator.
@@ -26,7 +28,7 @@ type Query struct {
 	Subject bool `json:"subject,omitempty"`
 }
 
-func service(name, types, description string) Service {
+func service(name, description string, types ...indicator.Type) Service {
 	return Service{types: types, Tool: runtime.Tool[Query, Answer]{
 		Name: name, Description: description, Reach: runtime.ThirdParty, Paid: true, Timeout: 8 * time.Minute,
 		Sends: func(q Query) []string { return []string{q.Value} },
@@ -36,20 +38,17 @@ func service(name, types, description string) Service {
 
 // The services that give context.
 var (
-	Location     = service("ip_lookup", "ip", "Finds an address's country and network, in your MMDB file or else at ipapi.co.")
-	Registration = service("whois_lookup", "ip domain", "Reads a registration by RDAP, or else WHOIS.")
-	PassiveDNS   = service("passive_dns", "ip domain", "Lists the DNS answers that sensors have seen.")
+	Location     = service("ip_lookup", "Finds an address's country and network, in your MMDB file or else at ipapi.co.", indicator.IP)
+	Registration = service("whois_lookup", "Reads a registration by RDAP, or else WHOIS.", indicator.IP, indicator.Domain)
+	PassiveDNS   = service("passive_dns", "Lists the DNS answers that sensors have seen.", indicator.IP, indicator.Domain)
 )
 
 // Reputation returns the services that say whether an indicator is known to be bad.
-func Reputation() []Service {
-	return []Service{
-		service("abuseipdb", "ip", "Asks AbuseIPDB how an address has been reported."),
-		service("virustotal", "ip domain url md5 sha1 sha256", "Asks what VirusTotal's engines say. Nothing is uploaded."),
-		service("threatfox", "ip domain url md5 sha1 sha256", "Asks abuse.ch's ThreatFox whether malware uses an indicator."),
-		service("urlhaus", "ip domain url", "Asks abuse.ch's URLhaus whether a host or URL spreads malware."),
-		service("malwarebazaar", "md5 sha1 sha256", "Asks abuse.ch's MalwareBazaar whether a hash is of known malware."),
+func Reputation() (all []Service) {
+	for _, l := range intel.Listings() {
+		all = append(all, service(l.Name, l.Description, l.Types...))
 	}
+	return all
 }
 
 // Answer is what one service said of one indicator.

@@ -22,8 +22,8 @@ type Fault struct {
 	Onset time.Time `json:"onset,omitzero"`
 	// Affected names the other services that it harms, in order of name.
 	Affected []string `json:"affected,omitempty"`
-	// Sightings holds at least one line that shows it, the most telling first.
-	Sightings []Citation `json:"citations"`
+	// Citations holds at least one line that shows it, the most telling first.
+	Citations []Citation `json:"sightings"`
 	Remedy    Remedy     `json:"remedy"`
 }
 
@@ -111,7 +111,7 @@ type Rollout struct {
 	// What says what differs from the revision before: "image cart:1.4 became
 	// cart:1.5".
 	What     string   `json:"what"`
-	Citation Citation `json:"citation"`
+	Citation Citation `json:"sighting"`
 	// Remedy rolls it back.
 	Remedy Remedy `json:"remedy"`
 }

@@ -19,21 +19,12 @@ import (
 // maxFacts is how much of one answer is kept as evidence.
 const maxFacts = 6
 
-// KeyVariables names the environment variables that hold the services' keys.
-func KeyVariables() []string {
-	return []string{"ABUSEIPDB_API_KEY", "VIRUSTOTAL_API_KEY", "VT_API_KEY", "ABUSECH_AUTH_KEY", "IPAPI_KEY", "MNEMONIC_API_KEY"}
-}
-
 // Bind returns threat_intel and every service's tool.
 func Bind(k *kit.Kit) []runtime.Binding {
 	sources := Sources(k)
 	bindings := []runtime.Binding{lookup.ThreatIntel.Bind(new(shelf).screen)}
-	for _, service := range lookup.Reputation() {
-		for _, source := range sources.Reputation {
-			if source.Name() == service.Name {
-				bindings = append(bindings, bind(service, source))
-			}
-		}
+	for i, service := range lookup.Reputation() {
+		bindings = append(bindings, bind(service, sources.Reputation[i]))
 	}
 	return append(bindings,
 		bind(lookup.Location, sources.Location), bind(lookup.Registration, sources.Registration), bind(lookup.PassiveDNS, sources.PassiveDNS))
