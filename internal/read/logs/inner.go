@@ -49,6 +49,15 @@ func (p *parser) readLineInside(line []byte) bool {
 	return true
 }
 
+// mayBeLine turns away a message that is only prose, as most are.
+func mayBeLine(b []byte) bool {
+	switch first, _ := word(b); string(first) {
+	case "Failed", "Accepted", "Invalid", "error:":
+		return true
+	}
+	return len(b) >= shortestLine && (startsLine(b) || hasMark(b) || b[0] == '%' || isDigit(b[0]) || bytes.Count(b, []byte(":")) > 1)
+}
+
 // readContents looks inside a structured record whose fields from first on mean nothing.
 func (p *parser) readContents(first int) {
 	const maxMembers = 8
@@ -56,7 +65,9 @@ func (p *parser) readContents(first int) {
 	fields, n, longest := p.fields[first:], 0, -1
 	for i := range fields {
 		f := &fields[i]
-		if dot := strings.IndexByte(f.path, '.'); dot >= 0 && n < maxMembers && !slices.Contains(members[:n], f.path[:dot+1]) {
+		// A member is worth a try if it has three fields, or one that could be a line.
+		if dot := strings.IndexByte(f.path, '.'); dot >= 0 && n < maxMembers && !slices.Contains(members[:n], f.path[:dot+1]) &&
+			(len(f.value) >= shortestLine || i >= 2 && strings.HasPrefix(fields[i-2].path, f.path[:dot+1])) {
 			members[n] = f.path[:dot+1]
 			n++
 		}
@@ -126,12 +137,14 @@ func (p *parser) readElement(b []byte) {
 // readAfterPrefix looks for a line that starts a little way into b, as it does in
 // the output of grep or in a quoted mail.
 func (p *parser) readAfterPrefix(b []byte) {
-	const longestPrefix, maxTries = 160, 4
-	for i, tries := 1, 0; i < min(len(b)-shortestLine, longestPrefix) && tries < maxTries; i++ {
-		if c := b[i-1]; c != ' ' && c != ':' && c != '\t' && c != '|' && c != '>' || !startsLine(b[i:]) {
+	const longestPrefix, maxParts = 160, 8
+	for i, parts := 1, 0; i < min(len(b)-shortestLine, longestPrefix) && parts < maxParts; i++ {
+		if c := b[i-1]; c != ' ' && c != ':' && c != '\t' && c != '|' && c != '>' || b[i] == ' ' {
 			continue
 		}
-		tries++
+		if parts++; !startsLine(b[i:]) {
+			continue
+		}
 		line := b[i:]
 		if p.inside(func() { p.try(line, readJSON, readSyslog, readWindowsXML, readAuditd, readCEF, readHeadless) }) {
 			p.Wrapped = true

@@ -45,7 +45,7 @@ func (p *parser) normalise(first int) {
 	if message := v[roleMessage]; message != nil && (p.Auth.Outcome == "" || startsLine(message)) && (p.Source == Source{} || p.Source.Service == "syslog") {
 		if serviceOf(p.Program) != "syslog" {
 			p.syslogMessage(p.Format, message)
-		} else if len(message) >= shortestLine {
+		} else if mayBeLine(message) {
 			p.readLineInside(message)
 		}
 	}

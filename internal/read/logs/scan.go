@@ -32,8 +32,10 @@ func cut(b []byte, sep string) (before, after []byte, ok bool) {
 }
 
 func cutLast(b []byte, sep string) (before, after []byte, ok bool) {
-	if i := strings.LastIndex(view(b), sep); i >= 0 {
-		return b[:i], b[i+len(sep):], true
+	for i := len(b) - len(sep); i >= 0; i-- { // lines are too short to repay the hashing in strings.LastIndex
+		if b[i] == sep[0] && hasPrefix(b[i:], sep) {
+			return b[:i], b[i+len(sep):], true
+		}
 	}
 	return b, nil, false
 }

@@ -22,6 +22,9 @@ func readFlow(p *parser, b []byte) bool {
 // from syslog, and gives them the field names of Suricata's EVE:
 // "[**] [1:2:3] text [**] [Classification: a] [Priority: 1] {TCP} b:1 -> c:2".
 func readFastAlert(p *parser, b []byte) bool {
+	if !contains(b, "[Priority: ") {
+		return false
+	}
 	head, tail, _ := cutLast(b, "[Priority: ")
 	priority, tail, _ := cut(tail, "] ")
 	_, tail, _ = cut(tail, "} ")

@@ -36,12 +36,13 @@ const maxLine = 4096
 func Read(line string) (e Event, ok bool) {
 	line = line[:min(len(line), maxLine)]
 	t := wordings()
-	steps := maxSteps
-	for i := 0; i+keyLength <= len(line); i++ {
-		if !t.mayStart(line[i:]) {
+	steps, key := maxSteps, uint32(0)
+	for end := range len(line) {
+		if key = key>>8 | uint32(line[end])<<24; !t.starts[hash(key)] || end < keyLength-1 {
 			continue
 		}
-		for _, w := range t.byStart[line[i:i+keyLength]] {
+		i := end + 1 - keyLength
+		for _, w := range t.byStart[key] {
 			m := matcher{line: line, steps: steps, Event: Event{Result: w.result, Count: 1}}
 			if m.match(w.pattern, i) {
 				if m.Result == Failure && (BackendFailed(line[i:max(i, m.userAt)]) || BackendFailed(line[max(i, m.userAt+len(m.User)):])) {

@@ -2,6 +2,7 @@ package signin
 
 import (
 	_ "embed"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ const keyLength = 4
 
 type table struct {
 	all     []*wording
-	byStart map[string][]*wording
+	byStart map[uint32][]*wording
 	starts  [1 << 13]bool // by the hash of a key, to spare most look-ups
 
 	faults, english, denials, foreign phrases
@@ -38,15 +39,11 @@ type wording struct {
 	examples []string
 }
 
-func hash(s string) uint32 {
-	_ = s[3]
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24) * 2654435761 >> 19
-}
-
-func (t *table) mayStart(s string) bool { return t.starts[hash(s)] }
+// A key is four bytes, the first in the lowest place.
+func hash(key uint32) uint32 { return key * 2654435761 >> 19 }
 
 func parseTable(text string) (*table, error) {
-	t := &table{byStart: make(map[string][]*wording)}
+	t := &table{byStart: make(map[uint32][]*wording)}
 	t.meanings = make(map[string]Meaning)
 	lists := map[string][]*phrases{
 		"fault": {&t.faults}, "denial": {&t.denials}, "english": {&t.english, &t.mentions}, "foreign": {&t.foreign, &t.mentions}, "act": {&t.mentions},
@@ -74,7 +71,7 @@ func parseTable(text string) (*table, error) {
 			if len(w.pattern) == 0 || len(w.pattern[0].text) < keyLength {
 				return nil, fmt.Errorf("the pattern %q must start with %d characters of plain text", rest, keyLength)
 			}
-			key := w.pattern[0].text[:keyLength]
+			key := binary.LittleEndian.Uint32([]byte(w.pattern[0].text))
 			t.all, t.byStart[key], t.starts[hash(key)] = append(t.all, w), append(t.byStart[key], w), true
 		default:
 			return nil, fmt.Errorf("the line %q starts with an unknown word", line)

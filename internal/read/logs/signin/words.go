@@ -46,23 +46,28 @@ type phrases struct {
 	starts [1 << 13]bool // by the hash of a phrase's first three bytes
 }
 
-func phraseHash(s string) uint32 {
-	return (uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | 0x202020) * 2654435761 >> 19
-}
+// phraseHash takes three bytes, the first in the lowest place.
+func phraseHash(three uint32) uint32 { return (three | 0x202020) * 2654435761 >> 19 }
 
 func (p *phrases) add(phrase string) {
-	p.all, p.starts[phraseHash(phrase)] = append(p.all, phrase), true
+	p.all, p.starts[phraseHash(uint32(phrase[0])|uint32(phrase[1])<<8|uint32(phrase[2])<<16)] = append(p.all, phrase), true
 }
 
 func (p *phrases) in(text string) bool {
-	for text = text[:min(len(text), maxLine)]; len(text) >= shortestPhrase; text = text[1:] {
-		if !p.starts[phraseHash(text)] {
-			continue
+	var three uint32
+	for i := range min(len(text), maxLine) {
+		if three = three>>8 | uint32(text[i])<<16; p.starts[phraseHash(three)] && i >= 2 && p.start(text[i-2:]) {
+			return true
 		}
-		for _, phrase := range p.all {
-			if lower(text[0]) == phrase[0] && len(phrase) <= len(text) && strings.EqualFold(text[:len(phrase)], phrase) {
-				return true
-			}
+	}
+	return false
+}
+
+func (p *phrases) start(text string) bool {
+	first := lower(text[0])
+	for _, phrase := range p.all {
+		if first == phrase[0] && len(phrase) <= len(text) && strings.EqualFold(text[:len(phrase)], phrase) {
+			return true
 		}
 	}
 	return false
