@@ -86,3 +86,8 @@ detection: {s: {a|nonsense: 1}, condition: s}`)})
 	expect(t, "rule", strings.SplitAfterN(asJSON(t, groups[1].Rule), ",", 2)[1],
 		`"signal":"admin_page_decoded","title":"Admin page (decoded)","author":"Example SOC","level":"info","attack":["T1190"]}`)
 }
+
+func TestAJSONNullExists(t *testing.T) {
+	d := compile(t, Config{RulePaths: writeFile(t, "rule.yml", "title: Named\ndetection: {s: {a.b|exists: true}, condition: s}")})
+	expect(t, "groups", outline(scanText(t, d, "log", `{"a":{"b":null}}`+"\n"+`{"a":{"c":null}}`, Options{}).Groups), "named  1")
+}

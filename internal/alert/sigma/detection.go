@@ -153,7 +153,7 @@ func (p *parser) parseField(key string, values []*yaml.Node) (*expr, error) {
 		tests[len(tests)-1].add(variants)
 	}
 	if mods.negated {
-		return allOf(present(field), not(allOf(tests...))), nil
+		return allOf(&expr{op: opPresent, field: field, size: 1}, not(allOf(tests...))), nil
 	}
 	return allOf(tests...), nil
 }
@@ -168,17 +168,18 @@ func parsePresence(field int, mods modifiers, values []*yaml.Node) (*expr, error
 	case mods.kind != "exists" && (mods.kind != "" || mods.openStart || mods.openEnd || len(mods.transforms) > 0):
 		return nil, errors.New("null takes no modifier; quote it if the word is meant")
 	}
-	wanted := false
+	wanted, test := false, &expr{op: opPresent, field: field, size: 1}
 	if mods.kind == "exists" {
+		test.op = opExists
 		var err error
 		if wanted, err = boolean(values[0]); err != nil {
 			return nil, errors.New("exists takes true or false")
 		}
 	}
 	if wanted != mods.negated {
-		return present(field), nil
+		return test, nil
 	}
-	return not(present(field)), nil
+	return not(test), nil
 }
 
 // A filter narrows other rules: they match only where its condition also holds.

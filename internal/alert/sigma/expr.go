@@ -9,7 +9,8 @@ type op uint8
 
 const (
 	opTest    op = iota // some value of the field passes some check
-	opPresent           // the event has the field
+	opPresent           // the field has a value
+	opExists            // the event has the field, even if it is null
 	opNot
 	opAnd
 	opOr
@@ -36,8 +37,6 @@ func (e *expr) add(checks []check) {
 		}
 	}
 }
-
-func present(field int) *expr { return &expr{op: opPresent, field: field, size: 1} }
 
 func not(e *expr) *expr {
 	return &expr{op: opNot, operands: []*expr{e}, size: e.size + 1, cost: e.cost}

@@ -31,6 +31,12 @@ func (f *fields) AppendValues(dst [][]byte, name string) [][]byte {
 	return dst
 }
 
+// IsNull goes by a pair ("null", name).
+func (f *fields) IsNull(name string) bool {
+	nulls := f.AppendValues(nil, "null")
+	return len(nulls) > 0 && string(nulls[0]) == name
+}
+
 func compile(tb testing.TB, documents ...string) *sigma.Engine {
 	tb.Helper()
 	l := sigma.Loader{Placeholders: map[string][]string{"admins": {"root", "adm-*"}, "nets": {"192.0.2.0/24"}}}

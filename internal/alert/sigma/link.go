@@ -1,6 +1,7 @@
 package sigma
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -63,14 +64,17 @@ func (k *linker) find(name string) (*Rule, error) {
 	return nil, fmt.Errorf("no rule that loaded has the id or name %q", name)
 }
 
-// applyFilter narrows every rule that f names, or none of them.
+// applyFilter narrows every rule that f names. One filter often serves several sets
+// of rules, so a name that is absent is passed over unless all are.
 func (k *linker) applyFilter(f *Rule, rules []*Rule) error {
 	fits := func(r *Rule) bool { return r.detection != nil && f.Source.covers(r.Source) }
 	var targets []*Rule
+	var absent error
 	for _, name := range f.filter.rules {
 		r, err := k.find(name)
 		if err != nil {
-			return err
+			absent = err
+			continue
 		}
 		if !fits(r) {
 			return fmt.Errorf("%q is not a detection rule of the filter's log source", name)
@@ -81,7 +85,7 @@ func (k *linker) applyFilter(f *Rule, rules []*Rule) error {
 		targets = slices.DeleteFunc(slices.Clone(rules), func(r *Rule) bool { return !fits(r) })
 	}
 	if len(targets) == 0 {
-		return errors.New("no rule that loaded has the filter's log source")
+		return cmp.Or(absent, errors.New("no rule that loaded has the filter's log source"))
 	}
 	for _, r := range targets {
 		if r.detection.size+f.filter.condition.size > maxTerms {

@@ -260,3 +260,21 @@ func TestFilters(t *testing.T) {
 		}
 	}
 }
+
+func TestANullExists(t *testing.T) {
+	event := sigma.Event{Fields: newFields("null", "f")}
+	for selection, want := range map[string]string{"f|exists: true": "t", "f|exists: false": "", "f: null": "t", "g|exists: true": ""} {
+		if got := titles(t, compile(t, selecting(selection)), event); got != want {
+			t.Errorf("%s: matched %q, want %q", selection, got, want)
+		}
+	}
+}
+
+func TestAFilterOutlivesAnAbsentRule(t *testing.T) {
+	e := compile(t, "name: a\n"+selecting("f: x"), "title: quiet\nfilter: {rules: [gone, a], s: {g: y}, condition: not s}")
+	for g, want := range map[string]string{"y": "", "z": "t"} {
+		if got := titles(t, e, sigma.Event{Fields: newFields("f", "x", "g", g)}); got != want {
+			t.Errorf("g is %s: matched %q, want %q", g, got, want)
+		}
+	}
+}

@@ -27,6 +27,8 @@ type Fields interface {
 	// absent or null, and several if it is a list. The values are decoded, and
 	// stay valid until the next event.
 	AppendValues(dst [][]byte, name string) [][]byte
+	// IsNull reports whether the event names the field, but gives it no value.
+	IsNull(name string) bool
 }
 
 // A Matcher runs an engine's detection rules. It is for one goroutine, and once
@@ -181,6 +183,8 @@ func (m *Matcher) holds(e *expr) bool {
 	switch e.op {
 	case opPresent:
 		return len(m.values(e.field)) > 0
+	case opExists:
+		return len(m.values(e.field)) > 0 || m.event.Fields != nil && m.event.Fields.IsNull(m.engine.fields[e.field])
 	case opNot:
 		return !m.holds(e.operands[0])
 	case opTest:

@@ -40,6 +40,7 @@ func (r *Record) flatten(b []byte, i int, path, name string, depth int) int {
 	}
 	switch literal := b[i:end]; {
 	case string(literal) == "null":
+		r.nulls = append(r.nulls, field{path: path, name: name})
 	case isDigit(at(literal, 0)), at(literal, 0) == '-', string(literal) == "true", string(literal) == "false",
 		string(literal) == "NaN", string(literal) == "Infinity": // as Python writes them
 		// A data frame writes the event id 4625 as 4625.0.

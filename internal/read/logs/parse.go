@@ -25,10 +25,10 @@ type lineFormat func(p *parser, b []byte) bool
 const maxEnvelopes = 8
 
 func (p *parser) parse(raw []byte, s span) {
-	fields, scratch := p.fields[:0], p.scratch[:0]
+	fields, nulls, scratch := p.fields[:0], p.nulls[:0], p.scratch[:0]
 	p.Record = Record{}
 	p.Raw, p.Message, p.Line, p.Cut, p.Format, p.Repeat = raw, raw, s.line, s.cut, Text, 1
-	p.fields, p.scratch = fields, scratch
+	p.fields, p.nulls, p.scratch = fields, nulls, scratch
 	p.table, p.year, p.assumed, p.depth = s.table, int(s.year), 0, 0
 	p.tagged, p.hasMessage = nil, false
 	switch {

@@ -3,6 +3,7 @@ package logs
 import (
 	"iter"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 )
@@ -61,7 +62,8 @@ type Record struct {
 	Auth      Auth
 
 	fields  []field
-	scratch []byte // holds decoded values and joined names
+	nulls   []field // the names that JSON gives no value
+	scratch []byte  // holds decoded values and joined names
 }
 
 // A field's name is path + name, kept apart so that no nested name is built.
@@ -90,6 +92,11 @@ func (r *Record) Field(name string) (value []byte, ok bool) {
 		}
 	}
 	return nil, false
+}
+
+// IsNull reports whether a field is a JSON null.
+func (r *Record) IsNull(name string) bool {
+	return slices.ContainsFunc(r.nulls, func(f field) bool { return f.is(name) })
 }
 
 // AppendValues appends every value of a field to dst. An array gives several.
