@@ -2,12 +2,10 @@ package sigma
 
 import (
 	"bytes"
-	"encoding/hex"
 	"strconv"
-	"strings"
 	"sync"
-	"unicode/utf16"
-	"unicode/utf8"
+
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 // A mapping says how the field names of a category's rules are found in an
@@ -126,48 +124,15 @@ var argumentNames = sync.OnceValue(func() []string {
 })
 
 func (m *Matcher) keywordTexts() [][]byte {
-	text := m.event.Text
-	m.raw = append(m.raw[:0], text)
-	if bytes.IndexByte(text, '\\') >= 0 && bytes.IndexByte(text, '"') >= 0 {
+	line := m.event.Text
+	m.raw = append(m.raw[:0], line)
+	if bytes.IndexByte(line, '\\') >= 0 && bytes.IndexByte(line, '"') >= 0 {
 		start := len(m.text)
-		m.text = appendUnescaped(m.text, text)
+		m.text = text.AppendUnescaped(m.text, line)
 		m.raw = append(m.raw, m.text[start:])
 	}
 	if len(m.event.Decoded) > 0 {
 		m.raw = append(m.raw, m.event.Decoded)
 	}
 	return m.raw
-}
-
-// appendUnescaped decodes the JSON escapes in s. It keeps any other backslash,
-// since s may be JSON only in part, or not at all.
-func appendUnescaped(dst, s []byte) []byte {
-	const escapes, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
-	for {
-		i := bytes.IndexByte(s, '\\')
-		if i < 0 || i == len(s)-1 {
-			return append(dst, s...)
-		}
-		dst, s = append(dst, s[:i]...), s[i:]
-		if j := strings.IndexByte(escapes, s[1]); j >= 0 {
-			dst, s = append(dst, meanings[j]), s[2:]
-		} else if r, rest, ok := cutCodeUnit(s); ok {
-			if low, after, ok := cutCodeUnit(rest); ok && utf16.DecodeRune(r, low) != utf8.RuneError {
-				r, rest = utf16.DecodeRune(r, low), after
-			}
-			dst, s = utf8.AppendRune(dst, r), rest
-		} else {
-			dst, s = append(dst, '\\'), s[1:]
-		}
-	}
-}
-
-// cutCodeUnit reads \uXXXX from the start of s.
-func cutCodeUnit(s []byte) (r rune, rest []byte, ok bool) {
-	var unit [2]byte
-	if len(s) < 6 || s[0] != '\\' || s[1] != 'u' {
-		return 0, s, false
-	}
-	_, err := hex.Decode(unit[:], s[2:6])
-	return rune(unit[0])<<8 | rune(unit[1]), s[6:], err == nil
 }

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"strconv"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 const (
@@ -135,38 +132,4 @@ func stringEnd(b []byte, i int) (end int, escaped bool) {
 		i++
 	}
 	return -1, false
-}
-
-// appendUnescaped decodes the body of a JSON string. It keeps an escape that
-// JSON does not have.
-func appendUnescaped(dst, b []byte) []byte {
-	for {
-		i := bytes.IndexByte(b, '\\')
-		if i < 0 || i == len(b)-1 {
-			return append(dst, b...)
-		}
-		dst, b = append(dst, b[:i]...), b[i:]
-		if j := bytes.IndexByte([]byte(`\"/bfnrt`), b[1]); j >= 0 {
-			dst, b = append(dst, "\\\"/\b\f\n\r\t"[j]), b[2:]
-			continue
-		}
-		c, ok := unicodeEscape(b)
-		if !ok {
-			dst, b = append(dst, b[:2]...), b[2:]
-			continue
-		}
-		b = b[6:]
-		if low, ok := unicodeEscape(b); ok && utf16.DecodeRune(c, low) != utf8.RuneError {
-			c, b = utf16.DecodeRune(c, low), b[6:]
-		}
-		dst = utf8.AppendRune(dst, c)
-	}
-}
-
-func unicodeEscape(b []byte) (rune, bool) {
-	if len(b) < 6 || !hasPrefix(b, `\u`) {
-		return 0, false
-	}
-	c, err := strconv.ParseUint(view(b[2:6]), 16, 16)
-	return rune(c), err == nil
 }

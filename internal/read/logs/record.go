@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 // A Record is one event. The Record and every byte slice and field name that
@@ -128,7 +130,7 @@ func (r *Record) Fields() iter.Seq2[string, []byte] {
 func (r *Record) value(f *field) []byte {
 	if f.escaped {
 		start := len(r.scratch)
-		r.scratch = appendUnescaped(r.scratch, f.value)
+		r.scratch = text.AppendUnescaped(r.scratch, f.value)
 		f.value, f.escaped = r.since(start), false
 	}
 	return f.value
