@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // An assumption is a set of things that a time rests on and the log does not say.
@@ -68,19 +70,19 @@ func (c *calendar) see(line []byte) {
 	if len(line) < 3 || [3]byte(line) == c.name || !isLetter(line[0]) && line[1] < 0x80 && line[2] < 0x80 {
 		return
 	}
-	s, _, ok := readClassic(line)
+	s, _, ok := timestamp.ScanClassic(line)
 	if !ok {
 		return
 	}
 	if c.month != 0 {
-		forward := (s.month - c.month + 12) % 12
-		if back := forward >= 12-maxMonthsBack; back && s.month > c.month {
+		forward := (s.Month - c.month + 12) % 12
+		if back := forward >= 12-maxMonthsBack; back && s.Month > c.month {
 			c.year--
-		} else if !back && s.month < c.month {
+		} else if !back && s.Month < c.month {
 			c.year++
 		}
 	}
-	c.month, c.name = s.month, [3]byte(line)
+	c.month, c.name = s.Month, [3]byte(line)
 }
 
 // start chooses the first year: the latest in which every line of head comes
@@ -91,19 +93,19 @@ func (c *calendar) start(head []byte, opts Options) {
 	var trial calendar
 	for line := range bytes.Lines(head) {
 		line = skipPriority(skipSpace(line))
-		s, _, ok := readClassic(line)
+		s, _, ok := timestamp.ScanClassic(line)
 		if !ok {
 			continue
 		}
 		first := trial.month == 0
 		if trial.see(line); first {
-			c.firstMonth = time.Month(s.month)
+			c.firstMonth = time.Month(s.Month)
 		}
-		latest := s.yearBy(limit) - trial.year
+		latest := yearBy(s, limit) - trial.year
 		if first || latest < year {
 			year = latest
 		}
-		if s.month == 2 && s.day == 29 {
+		if s.Month == 2 && s.Day == 29 {
 			leapAfter, hasLeapDay = trial.year, true
 		}
 	}
@@ -121,9 +123,9 @@ func (c *calendar) start(head []byte, opts Options) {
 func (o *Options) latest() time.Time { return o.Reference.UTC().Add(48 * time.Hour) }
 
 // yearBy returns the last year in which the stamp's day is not after limit.
-func (s stamp) yearBy(limit time.Time) int {
+func yearBy(s timestamp.Stamp, limit time.Time) int {
 	year, month, day := limit.Date()
-	if s.month*32+s.day > int(month)*32+day {
+	if s.Month*32+s.Day > int(month)*32+day {
 		year--
 	}
 	return year
@@ -139,11 +141,10 @@ func dateOrder(head []byte) (dayFirst, ok bool) {
 			continue
 		}
 		b := head[i:]
-		x, n := digits(b)
+		_, n := digits(b)
 		if sep := at(b, n); n <= 2 && (sep == '/' || sep == '-') && isDigit(at(b, n+1)) {
-			y, _ := digits(b[n+1:])
-			if s, _, ok := readStamp(b); ok && (x > 12) != (y > 12) && (s.hasClock || sep == '/') {
-				return x > 12, true
+			if s, _, ok := timestamp.Scan(b); ok && s.Order != 0 && (s.HasClock || sep == '/') {
+				return s.Order == timestamp.DayFirst, true
 			}
 		}
 		for i < len(head) && (isDigit(head[i]) || head[i] == '/' || head[i] == '-') {

@@ -3,6 +3,8 @@ package logs
 import (
 	"bytes"
 	"slices"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // readDocker reads the fields of a line from Docker's json-file driver.
@@ -18,8 +20,8 @@ func readDocker(p *parser) {
 // time even if the rest fits no format.
 func readStamped(p *parser, b []byte) bool {
 	body, bracketed := cutPrefix(b, "[")
-	s, rest, ok := readStamp(body)
-	if !ok || !s.hasClock {
+	s, rest, ok := timestamp.Scan(body)
+	if !ok || !s.HasClock {
 		return false
 	}
 	p.setTime(p.resolve(s))
@@ -31,7 +33,7 @@ func readStamped(p *parser, b []byte) bool {
 	switch {
 	case (hasPrefix(rest, "stdout ") || hasPrefix(rest, "stderr ")) && (at(rest, 7) == 'F' || at(rest, 7) == 'P'):
 		p.unwrap(rest[min(9, len(rest)):])
-	case s.fromRuntime():
+	case fromRuntime(s):
 		p.unwrap(rest)
 	default:
 		p.try(skipSpace(rest), readJSON, readOpenVPN, readCEF, readLEEF, readAccess, readNetfilter, readASA, readKeyValue, readHeadless,

@@ -3,6 +3,8 @@ package logs
 import (
 	"bytes"
 	"strings"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // An envelope is an object that an API or an export puts round records. One rule
@@ -93,7 +95,7 @@ func (o *outline) note(name, value []byte, top bool) {
 
 func isTime(b []byte) bool {
 	_, n := digits(b)
-	_, _, ok := readStamp(b)
+	_, _, ok := timestamp.Scan(b)
 	return ok || n >= 10 || contains(b, "/Date(")
 }
 

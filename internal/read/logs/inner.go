@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // Shippers, exports and tools wrap an event in three ways: as a member of a bigger
@@ -166,10 +168,10 @@ func startsLine(b []byte) bool {
 		if client, rest := word(b[:min(len(b), 64)]); hasPrefix(rest, "- ") && address(client).IsValid() {
 			return true
 		}
-		s, _, ok := readStamp(b)
-		return ok && s.hasClock
+		s, _, ok := timestamp.Scan(b)
+		return ok && s.HasClock
 	}
-	_, _, ok := readClassic(b)
+	_, _, ok := timestamp.ScanClassic(b)
 	return ok
 }
 
@@ -186,9 +188,9 @@ func skipOwnPrefix(b []byte) []byte {
 		if at(b, 3) != ' ' && !isDigit(at(b, 0)) {
 			break
 		}
-		_, rest, ok := readClassic(b)
+		_, rest, ok := timestamp.ScanClassic(b)
 		if !ok {
-			if _, rest, ok = readStamp(b); !ok {
+			if _, rest, ok = timestamp.Scan(b); !ok {
 				break
 			}
 		}
@@ -220,11 +222,11 @@ func (p *parser) findTime(b []byte) {
 		if i > 0 && (isLetter(b[i-1]) || isDigit(b[i-1]) || b[i-1] >= 0x80) {
 			continue
 		}
-		s, _, ok := readStamp(b[i:])
+		s, _, ok := timestamp.Scan(b[i:])
 		if !ok {
-			s, _, ok = readClassic(b[i:])
+			s, _, ok = timestamp.ScanClassic(b[i:])
 		}
-		if ok && s.hasClock {
+		if ok && s.HasClock {
 			p.setTime(p.resolve(s))
 			return
 		}

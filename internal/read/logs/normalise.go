@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/casebook/casebook/internal/read/logs/signin"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // roles holds the value of each role that a record has.
@@ -73,7 +74,7 @@ func (p *parser) commonView(v *roles) {
 }
 
 func (p *parser) classicValue(b []byte) bool {
-	s, _, ok := readClassic(b)
+	s, _, ok := timestamp.ScanClassic(b)
 	if ok {
 		p.setTime(p.resolve(s))
 	}

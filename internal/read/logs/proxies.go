@@ -1,6 +1,10 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
+)
 
 // proxied fills in a request that a load balancer or proxy logged.
 func (p *parser) proxied(client, request, status, size []byte) {
@@ -62,7 +66,7 @@ func readHAProxy(p *parser, b []byte) bool {
 	if quote < 0 || at(c[1], 0) != '[' || bytes.Count(c[4], []byte("/")) != 4 || !address(endpoint(c[0])).IsValid() {
 		return false
 	}
-	if s, ok := accessStamp(bytes.Trim(c[1], "[]")); ok {
+	if s, ok := timestamp.ScanAccess(bytes.Trim(c[1], "[]")); ok {
 		p.setTime(p.resolve(s))
 	}
 	request, _ := p.quoted(rest[quote:])

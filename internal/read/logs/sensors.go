@@ -1,6 +1,10 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
+)
 
 // readFlow reads an AWS VPC flow record in its default layout, which is version 2.
 func readFlow(p *parser, b []byte) bool {
@@ -59,11 +63,11 @@ func (p *parser) fastAlertTime(b []byte) {
 	if len(day) < len("01/02") || day[2] != '/' {
 		return
 	}
-	s := stamp{month: number(day[:2]), day: number(day[3:5])}
-	if s.year = number(day[min(6, len(day)):]); s.year > 0 && s.year < 100 {
-		s.year += 2000
+	s := timestamp.Stamp{Month: number(day[:2]), Day: number(day[3:5])}
+	if s.Year = number(day[min(6, len(day)):]); s.Year > 0 && s.Year < 100 {
+		s.Year += 2000
 	}
-	if _, ok := s.readClock(clock); ok && s.valid() {
+	if _, ok := s.ScanClock(clock); ok && s.Valid() {
 		p.setTime(p.resolve(s))
 	}
 }

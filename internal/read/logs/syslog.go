@@ -16,29 +16,6 @@ func skipPriority(b []byte) []byte {
 	return b
 }
 
-// readClassic reads "Jan  2 15:04:05", which has no year. The month is in the
-// language of whoever printed the log.
-func readClassic(b []byte) (s stamp, rest []byte, ok bool) {
-	const longestMonth = 16
-	n := 3
-	if at(b, n) != ' ' {
-		n = bytes.IndexByte(b[:min(len(b), longestMonth)], ' ')
-	}
-	if n < 3 {
-		return s, b, false
-	}
-	rest = skipSpace(b[n:])
-	day, width := digits(rest)
-	if width == 0 || width > 2 {
-		return s, b, false
-	}
-	if rest, ok = s.readClock(skipSpace(rest[width:])); !ok {
-		return s, b, false
-	}
-	s.month, s.day = int(timestamp.Month(view(b[:n]))), int(day)
-	return s, rest, s.valid()
-}
-
 // readSyslog reads RFC 3164, RFC 5424, and the classic layout with a full date.
 func readSyslog(p *parser, b []byte) bool {
 	body := skipPriority(b)
@@ -46,15 +23,15 @@ func readSyslog(p *parser, b []byte) bool {
 	if hasPriority && hasPrefix(body, "1 ") {
 		return read5424(p, body[2:])
 	}
-	s, rest, ok := readClassic(body)
+	s, rest, ok := timestamp.ScanClassic(body)
 	if ok && at(rest, 5) == ' ' && number(rest[1:5]) > 1970 {
-		s.year, rest = number(rest[1:5]), rest[5:]
+		s.Year, rest = number(rest[1:5]), rest[5:]
 	}
 	certain := ok || hasPriority
 	if !ok {
-		s, rest, ok = readStamp(body)
+		s, rest, ok = timestamp.Scan(body)
 	}
-	if !ok && !hasPriority || ok && (!s.hasClock || s.fromRuntime() && !hasPriority) {
+	if !ok && !hasPriority || ok && (!s.HasClock || fromRuntime(s) && !hasPriority) {
 		return false
 	}
 	if !ok {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"net/netip"
 	"slices"
+
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // readAccess reads the common and combined formats of Apache and nginx, with or
@@ -22,7 +24,7 @@ func readAccess(p *parser, b []byte) bool {
 	if open < 2 {
 		return false
 	}
-	s, ok := accessStamp(b[open+1 : i-2])
+	s, ok := timestamp.ScanAccess(b[open+1 : i-2])
 	if !ok {
 		return false
 	}
@@ -53,20 +55,6 @@ func readAccess(p *parser, b []byte) bool {
 	p.addKnown("x-forwarded-for", forwarded)
 	p.followProxies(forwarded)
 	return true
-}
-
-// accessStamp has a short way for the layout that nearly every server writes:
-// "02/Jan/2006:15:04:05 -0700".
-func accessStamp(b []byte) (s stamp, ok bool) {
-	if len(b) == 26 && b[2] == '/' && b[6] == '/' && b[11] == ':' {
-		s = stamp{day: number(b[:2]), month: monthAt(b[3:]), year: number(b[7:11])}
-		if zone, ok := s.readClock(b[12:]); ok && s.valid() && s.year > 0 {
-			s.readZone(zone)
-			return s, true
-		}
-	}
-	s, _, ok = readStamp(b)
-	return s, ok
 }
 
 // accessClient reads "[vhost] client ident user". A server that logs the
@@ -165,7 +153,7 @@ func readApacheError(p *parser, b []byte) bool {
 	if b[0] != '[' || !isLetter(at(b, 1)) {
 		return false
 	}
-	s, rest, ok := readStamp(b[1:])
+	s, rest, ok := timestamp.Scan(b[1:])
 	if !ok || !hasPrefix(rest, "] [") {
 		return false
 	}
@@ -194,7 +182,7 @@ func readNginxError(p *parser, b []byte) bool {
 	if at(b, 4) != '/' {
 		return false
 	}
-	s, rest, ok := readStamp(b)
+	s, rest, ok := timestamp.Scan(b)
 	if !ok || !hasPrefix(rest, " [") {
 		return false
 	}

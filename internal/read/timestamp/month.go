@@ -4,6 +4,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Month returns the month that a word names, in full or abbreviated, in English or
@@ -17,7 +19,12 @@ func Month(word string) time.Month {
 			}
 		}
 	}
-	return monthNames()[strings.ToLower(strings.TrimSuffix(word, "."))]
+	var buf [longestMonth]byte
+	folded := buf[:0]
+	for _, r := range strings.TrimSuffix(word[:min(len(word), longestMonth)], ".") {
+		folded = utf8.AppendRune(folded, unicode.ToLower(r))
+	}
+	return monthNames()[string(folded)]
 }
 
 var monthNames = sync.OnceValue(func() map[string]time.Month {

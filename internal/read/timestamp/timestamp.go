@@ -1,9 +1,15 @@
 // Package timestamp reads a moment in the spellings that programs,
 // spreadsheets and people use.
 //
-// Results are in UTC and never depend on the machine's zone, locale or clock.
-// A value without a zone is taken as UTC. A value with two readings, such as
-// 01/02/2026 or 10:00 IST, is an error that names the value and the fix.
+// [Parse] takes a whole value. Its result is in UTC and never depends on the
+// machine's zone, locale or clock. A value without a zone is taken as UTC. One with
+// two readings, such as 01/02/2026 or 10:00 IST, is an error that names the fix.
+//
+// [Scan] and its relatives take the start of a log's line, do not allocate, and
+// leave to the caller what the line does not say. Parse is built on them.
+//
+// The date libraries for Go guess where a value is ambiguous, and are too slow for
+// every line of a log.
 package timestamp
 
 import (
@@ -35,8 +41,8 @@ func HasZone(s string) bool {
 	if _, ok := rfc3339(s); ok {
 		return true
 	}
-	w, err := scan(s)
-	return err == nil && w.zoned
+	w, err := read(s)
+	return err == nil && w.Zoned
 }
 
 // Join makes one value of a record's separate date, time and zone fields. Any
@@ -54,7 +60,7 @@ func Join(date, clock, zone string) string {
 
 // A Column reads values that one writer wrote, and so share their conventions.
 type Column struct {
-	order   order
+	order   Order
 	serials bool
 }
 
@@ -67,8 +73,8 @@ func NewColumn(values []string) Column {
 		if _, ok := rfc3339(s); ok {
 			continue
 		}
-		if w, err := scan(s); err == nil {
-			c.order |= w.provenOrder()
+		if w, err := read(s); err == nil && w.Valid() {
+			c.order |= w.Order
 		}
 	}
 	return c
@@ -79,11 +85,11 @@ func (c Column) Parse(s string) (time.Time, error) {
 	if t, ok := rfc3339(s); ok {
 		return t, nil
 	}
-	if t, ok := serial(s); ok && c.serials {
-		return t, nil
+	if w, ok := Serial(s); ok && c.serials {
+		return w.In(time.UTC), nil
 	}
 	var t time.Time
-	w, err := scan(s)
+	w, err := read(s)
 	if err == nil {
 		t, err = w.resolve(c.order)
 	}
@@ -99,46 +105,18 @@ func rfc3339(s string) (time.Time, bool) {
 	return t.UTC(), err == nil
 }
 
-// An order is the set of day and month orders for which there is proof.
-type order uint8
-
-const (
-	dayFirst order = 1 << iota
-	monthFirst
-)
-
-// written holds the fields of a time as it was spelled.
-type written struct {
-	year, month, day int
-	unordered        bool // month and day stand as written, and may be swapped
-	clock            time.Duration
-	offset           time.Duration
-	zoned            bool
-}
-
-func (w written) provenOrder() order {
+// resolve settles the order of day and month by what the column has shown.
+func (s Stamp) resolve(column Order) (time.Time, error) {
 	switch {
-	case w.unordered && w.month > 12 && w.day <= 12:
-		return dayFirst
-	case w.unordered && w.day > 12 && w.month <= 12:
-		return monthFirst
+	case !s.EitherOrder || column == MonthFirst:
+	case column == DayFirst:
+		s.Month, s.Day = s.Day, s.Month
+	default:
+		return time.Time{}, fmt.Errorf("%w: either the day or the month may come first; write %04d-%02d-%02d or %04[2]d-%02[4]d-%02[3]d",
+			ErrAmbiguous, s.Year, s.Month, s.Day)
 	}
-	return 0
-}
-
-func (w written) resolve(column order) (time.Time, error) {
-	if w.unordered && w.month != w.day {
-		switch {
-		case w.month > 12, w.day <= 12 && column == dayFirst:
-			w.month, w.day = w.day, w.month
-		case w.day <= 12 && column != monthFirst:
-			return time.Time{}, fmt.Errorf("%w: either the day or the month may come first; write %04d-%02d-%02d or %04[2]d-%02[4]d-%02[3]d",
-				ErrAmbiguous, w.year, w.month, w.day)
-		}
-	}
-	date := time.Date(w.year, time.Month(w.month), w.day, 0, 0, 0, 0, time.UTC)
-	if int(date.Month()) != w.month || date.Day() != w.day {
+	if date := time.Date(s.Year, time.Month(s.Month), s.Day, 0, 0, 0, 0, time.UTC); int(date.Month()) != s.Month || date.Day() != s.Day {
 		return time.Time{}, errors.New("not a day in the calendar")
 	}
-	return date.Add(w.clock - w.offset), nil
+	return s.In(time.UTC), nil
 }

@@ -4,13 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"time"
 )
 
 // zones gives the minutes east of UTC of the abbreviations that have one
 // meaning in everyday use. CST, IST, BST, AST and their like have several.
-var zones = sync.OnceValue(func() map[string]time.Duration {
-	return map[string]time.Duration{
+var zones = sync.OnceValue(func() map[string]int {
+	return map[string]int{
 		"z": 0, "ut": 0, "utc": 0, "gmt": 0,
 		"wet": 0, "west": 60, "cet": 60, "cest": 120, "eet": 120, "eest": 180, "msk": 180,
 		"wat": 60, "sast": 120, "eat": 180,
@@ -21,37 +20,35 @@ var zones = sync.OnceValue(func() map[string]time.Duration {
 	}
 })
 
-// scanZone takes the zone from the words after the clock, and returns those
+// takeZone takes the zone from the words after the clock, and returns those
 // that belong to the date. An offset wins over a name beside it.
-func (w *written) scanZone(words []string) (string, error) {
+func (s *Stamp) takeZone(words []string) (string, error) {
 	var rest []string
 	var name string
 	for _, word := range words {
 		word = strings.Trim(word, "(),")
-		switch m := patterns().offset.FindStringSubmatch(word); {
-		case m != nil && !w.zoned && atoi(m[2]) <= 14:
-			w.offset, w.zoned = time.Duration(atoi(m[2])*60+atoi(m[3]))*time.Minute, true
-			if m[1] == "-" {
-				w.offset = -w.offset
+		offset := strings.TrimPrefix(strings.TrimPrefix(word, "utc"), "gmt")
+		switch {
+		case len(offset) > 1 && (offset[0] == '+' || offset[0] == '-'):
+			if s.Zoned || len(s.readZone([]byte(offset))) > 0 {
+				return "", errNotTime
 			}
-		case m != nil:
-			return "", errNotTime
 		case name == "" && isZoneName(word):
 			name = word
 		default:
 			rest = append(rest, word)
 		}
 	}
-	if name != "" && !w.zoned {
+	if name != "" && !s.Zoned {
 		minutes, ok := zones()[name]
 		if !ok {
 			return "", fmt.Errorf("%w: %s does not name one offset from UTC; write the offset, such as +02:00", ErrAmbiguous, strings.ToUpper(name))
 		}
-		w.offset, w.zoned = minutes*time.Minute, true
+		s.offset, s.Zoned = minutes*60, true
 	}
 	return strings.Join(rest, " "), nil
 }
 
 func isZoneName(word string) bool {
-	return word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz/_") == "" && monthNamed(word) == 0 && !isFiller(word)
+	return word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz/_") == "" && Month(word) == 0 && !isFiller(word)
 }
