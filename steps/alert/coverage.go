@@ -74,7 +74,7 @@ func parsedAs(formats []string) string {
 }
 
 // cover says what was checked of each stream, and what was not.
-func (w *sweep) cover(story digest.Story, parts []digest.Digest) {
+func (w *scanResult) cover(story digest.Story, parts []digest.Digest) {
 	w.Indicators, w.SignIns = story.Indicators, len(story.Clients) > 0
 	w.Report.Lines = &artifacts.Lines{Read: story.Lines.Read, Understood: story.Lines.Understood}
 
@@ -96,7 +96,7 @@ func (w *sweep) cover(story digest.Story, parts []digest.Digest) {
 	w.Report.Assumptions = assumptions(story.Streams)
 }
 
-func (w *sweep) coverStream(stream digest.Stream, matched bool) {
+func (w *scanResult) coverStream(stream digest.Stream, matched bool) {
 	g, lines, read := findGap(stream), stream.Lines, calls.Describe(stream)
 	examined := artifacts.Examined{Input: stream.Name, Records: lines.Searched(), Understood: lines.Searched() - lines.Unknown, Checks: stream.Rules}
 	if g.Unread {
@@ -134,7 +134,7 @@ func (w *sweep) coverStream(stream digest.Stream, matched bool) {
 	}
 }
 
-func (w *sweep) check(name string, state artifacts.CheckState, reason string) {
+func (w *scanResult) check(name string, state artifacts.CheckState, reason string) {
 	w.Report.Coverage = append(w.Report.Coverage, artifacts.Check{Name: name, State: state, Reason: reason})
 }
 
@@ -156,7 +156,7 @@ func assumptions(streams []digest.Stream) (stated []string) {
 }
 
 // unchecked returns the sentence that rules out an all-clear, or "" if enough was checked.
-func (w sweep) unchecked() string {
+func (w scanResult) unchecked() string {
 	worst := slices.IndexFunc(w.Gaps, func(g gap) bool { return g.Decisive })
 	switch {
 	case worst < 0 && w.Checked > len(w.Gaps) && w.Report.SupportsAllClear():
@@ -173,7 +173,7 @@ func (w sweep) unchecked() string {
 }
 
 // gapNames names the inputs that were not checked.
-func (w sweep) gapNames() string {
+func (w scanResult) gapNames() string {
 	var names []string
 	for _, g := range w.Gaps {
 		names = append(names, g.Input)

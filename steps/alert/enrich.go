@@ -21,8 +21,8 @@ const fewIndicators = 10
 // fewLines is how long pasted text can be and still be an alert or a list, and no log.
 const fewLines = 200
 
-// background is what is known of the indicators, beyond the logs.
-type background struct {
+// enrichment is what is known of the indicators, beyond the logs.
+type enrichment struct {
 	// Findings are about one indicator each, which is their only entity.
 	Findings []artifacts.Finding `json:"findings,omitempty"`
 	// Context is what else the look-ups showed.
@@ -34,33 +34,33 @@ type background struct {
 	Report   artifacts.Report `json:"report"`
 }
 
-func enrich(s *runtime.Scope) (background, error) {
-	input, swept := runtime.Input[Input](s), runtime.Artifact[sweep](s)
-	var b background
-	if asksForAttack(input, swept) {
+func enrich(s *runtime.Scope) (enrichment, error) {
+	input, scanned := runtime.Input[Input](s), runtime.Artifact[scanResult](s)
+	var b enrichment
+	if asksForAttack(input, scanned) {
 		return b, nil
 	}
-	subjects := matter(input, swept)
-	desk := lookup.NewDesk(input.Lookups).With(runtime.Artifact[admission](s).Ruleset.Lists).ForSubject(input.isIndicator())
+	subjects := indicatorsToLookUp(input, scanned)
+	desk := lookup.NewDesk(input.Lookups).With(runtime.Artifact[loadedRules](s).Ruleset.Lists).ForSubject(input.isIndicator())
 	desk.Ask(s, subjects)
 	b.Report.Indicators = slices.DeleteFunc(subjects, func(i artifacts.Indicator) bool { return desk.Allowed(i.Value) })
 
 	var known []artifacts.Claim
-	for _, e := range swept.Episodes {
+	for _, e := range scanned.Episodes {
 		known = append(known, e.claim())
 	}
 	for _, f := range desk.Findings(s.Started()) {
 		known = append(known, artifacts.Cited(f.Summary, f.Evidence...))
 	}
-	for _, i := range swept.Indicators {
+	for _, i := range scanned.Indicators {
 		known = append(known, artifacts.Cited(fmt.Sprintf("The logs name the %s %s.", i.Type, i.Value), i.Quote.Evidence))
 	}
 	model := s.Advisor()
-	model.Explore(known, pivots(s, desk, swept)...)
+	model.Explore(known, pivots(s, desk, scanned)...)
 
 	quieter := s.Quieter()
 	b.Findings = slices.DeleteFunc(desk.Findings(s.Started()), func(f artifacts.Finding) bool {
-		counted := f.Signal == digest.BlocklistedContact && slices.Contains(swept.Quieted, lookup.Subject(f))
+		counted := f.Signal == digest.BlocklistedContact && slices.Contains(scanned.Quieted, lookup.Subject(f))
 		return counted || quieter.Quiets(f.Signal, lookup.Subject(f))
 	})
 	b.Context = desk.Context()
@@ -80,17 +80,17 @@ func (in Input) isIndicator() bool {
 }
 
 // aboutAll reports whether every indicator in the input is a subject of the case.
-func aboutAll(input Input, w sweep) bool {
+func aboutAll(input Input, w scanResult) bool {
 	return len(w.Indicators) <= fewIndicators || w.isList() || w.Report.Lines.Read <= fewLines && input.pasted()
 }
 
 // isList reports whether the input is a list of indicators, and no log.
-func (w sweep) isList() bool {
+func (w scanResult) isList() bool {
 	return w.Report.Lines.Understood == 0 && !w.SignIns && 2*len(w.Indicators) > w.Report.Lines.Read
 }
 
-// matter picks the indicators worth a second look, the most telling first.
-func matter(input Input, w sweep) []artifacts.Indicator {
+// indicatorsToLookUp picks the indicators worth a second look, the most telling first.
+func indicatorsToLookUp(input Input, w scanResult) []artifacts.Indicator {
 	// Once a log has a culprit, the others in it are bystanders.
 	culprit := 2*w.Report.Lines.Understood > w.Report.Lines.Read && slices.ContainsFunc(w.Episodes, func(e episode) bool { return label(e.Severity) != low })
 	var picked []artifacts.Indicator
@@ -117,7 +117,7 @@ type aboutIndicator struct {
 }
 
 // pivots lets a model look up what the fixed policy passed over, where it may.
-func pivots(s *runtime.Scope, desk *lookup.Desk, w sweep) []runtime.Pivot {
+func pivots(s *runtime.Scope, desk *lookup.Desk, w scanResult) []runtime.Pivot {
 	var offers []runtime.Pivot
 	offer := func(name, description string, services ...lookup.Service) {
 		if len(w.Indicators) == 0 || !desk.Reaches(s, services...) {

@@ -36,12 +36,12 @@ type episode struct {
 }
 
 func newEpisode(g digest.Group, tallies []artifacts.EvidenceID) episode {
-	e := episode{Gist: tell(g, ""), Outcomes: g.Outcomes, Moment: g.First, Last: g.Last}
+	e := episode{Gist: summarise(g, ""), Outcomes: g.Outcomes, Moment: g.First, Last: g.Last}
 	if g.Rule.Signal == digest.LoginAfterBruteForce {
 		e.Moment = g.Last
 	}
 	e.Finding = artifacts.Finding{
-		Signal: g.Rule.Signal, Severity: weigh(g, e.repelled()), Summary: tell(g, calls.Period(g.First, g.Last)), Count: g.Count, Attack: g.Rule.Attack,
+		Signal: g.Rule.Signal, Severity: severityOf(g, e.allRefused()), Summary: summarise(g, calls.Period(g.First, g.Last)), Count: g.Count, Attack: g.Rule.Attack,
 		Rule:     &artifacts.Rule{ID: g.Rule.ID, Title: g.Rule.Title, Author: g.Rule.Author},
 		Entities: map[string]string{"ip": g.Entities.IP, "user": g.Entities.User, "host": g.Entities.Host, "destination": g.Entities.Destination},
 	}
@@ -63,18 +63,18 @@ func newEpisode(g digest.Group, tallies []artifacts.EvidenceID) episode {
 // worked reports whether some of it succeeded, and repelled whether all of it failed.
 func (e episode) worked() bool { return e.Outcomes.Succeeded > 0 }
 
-func (e episode) repelled() bool {
+func (e episode) allRefused() bool {
 	o := e.Outcomes
 	return o.Refused+o.Redirected > 0 && o.Succeeded+o.Errored+o.Unrelated+o.Unknown == 0
 }
 
-// weigh lets the outcome set the risk.
-func weigh(g digest.Group, repelled bool) artifacts.Severity {
+// severityOf lets the outcome set the risk.
+func severityOf(g digest.Group, allRefused bool) artifacts.Severity {
 	level := g.Rule.Level
 	switch o := g.Outcomes; {
 	case isProbe(g.Rule.Signal) && o.Unrelated > 0 && o.Succeeded+o.Errored+o.Unknown == 0:
 		return lesser(level, artifacts.Medium)
-	case !repelled || madeOfFailures(g.Rule.Signal):
+	case !allRefused || expectsFailure(g.Rule.Signal):
 		return level
 	case isProbe(g.Rule.Signal) && g.Count < persistent:
 		return lesser(level, artifacts.Low)
@@ -84,8 +84,8 @@ func weigh(g digest.Group, repelled bool) artifacts.Severity {
 	return lesser(level, artifacts.Medium)
 }
 
-// madeOfFailures reports the signals whose level already allows for being refused.
-func madeOfFailures(signal string) bool {
+// expectsFailure reports the signals whose level already allows for being refused.
+func expectsFailure(signal string) bool {
 	return slices.Contains([]string{digest.BruteForce, digest.PasswordSpraying, "distributed_brute_force", "scanner", "port_scan"}, signal)
 }
 
@@ -101,9 +101,9 @@ func lesser(a, b artifacts.Severity) artifacts.Severity {
 	return b
 }
 
-// graver orders episodes by severity, and then puts first what worked, and what
+// bySeverity orders episodes by severity, and then puts first what worked, and what
 // followed a break-in. A top-level domain, which says least, comes last.
-func graver(a, b episode) int {
+func bySeverity(a, b episode) int {
 	reach := func(e episode) int {
 		switch {
 		case e.Signal == digest.LoginAfterBruteForce:

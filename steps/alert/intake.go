@@ -12,21 +12,21 @@ import (
 // fewUnusable is how many broken rules and lists fit on a handoff's first screen.
 const fewUnusable = 3
 
-// admission says what the logs will be searched with.
-type admission struct {
+// loadedRules says what the logs will be searched with.
+type loadedRules struct {
 	// Ruleset is empty if the user's could not be loaded, so that the built-in
 	// rules still run.
 	Ruleset Ruleset          `json:"ruleset,omitzero"`
 	Report  artifacts.Report `json:"report"`
 }
 
-func intake(s *runtime.Scope) (admission, error) {
+func intake(s *runtime.Scope) (loadedRules, error) {
 	input := runtime.Input[Input](s)
 	loaded, err := calls.LoadRules.Call(s, input.Ruleset)
 	if err != nil {
-		return admission{Report: artifacts.Report{Coverage: []artifacts.Check{runtime.Gap("your rules and lists", err)}}}, nil
+		return loadedRules{Report: artifacts.Report{Coverage: []artifacts.Check{runtime.Gap("your rules and lists", err)}}}, nil
 	}
-	a := admission{Ruleset: input.Ruleset}
+	a := loadedRules{Ruleset: input.Ruleset}
 	a.Report.Facts = []artifacts.Fact{{Name: "searched_with", Value: text.Count(loaded.Rules, "rule")}}
 	if lists := len(input.Ruleset.Lists.Block); lists > 0 {
 		a.Report.Facts[0].Value += " and " + text.Count(lists, "blocklist")

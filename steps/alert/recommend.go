@@ -18,11 +18,11 @@ var playbook = []struct{ signals, advice string }{
 	{loginToPlantedAccount, "Lock the account {user}, end its sessions, block {ip}, and review what it did."},
 	{"brute_force password_spraying account_lockout", "Block or rate-limit {ip}, and require keys or a second factor on the accounts that it tried."},
 	{"distributed_brute_force", "Require a second factor on the account {user}, and check its logins: blocking addresses will not stop this."},
-	{"sql_injection", "Check the database's log and the size of the responses to {ip} for data that left, and mend the query behind that page."},
-	{"path_traversal secret_file_request request_forgery", "Find out which files the responses to {ip} held, rotate any secret in them, and mend the page."},
+	{"sql_injection", "Check the database's log and the size of the responses to {ip} for data that left, and fix the query behind that page."},
+	{"path_traversal secret_file_request request_forgery", "Find out which files the responses to {ip} held, rotate any secret in them, and fix the page."},
 	{"script_injection", "Check whether the page stores or reflects what {ip} sent."},
 	{"command_injection web_shell download_and_run reverse_shell encoded_powershell encoded_shell", "Look on the host for processes, files and connections from that time. If it ran, isolate the host and preserve it."},
-	{"credential_dumping recovery_destroyed", "Unless an administrator owns up to the command, isolate the host, reset the credentials used on it, and check that its backups are whole."},
+	{"credential_dumping recovery_destroyed", "Unless an administrator confirms the command, isolate the host, reset the credentials used on it, and check that its backups are whole."},
 	{"ids_alert reported_attack", "Open the alert in the product that raised it, and fetch the logs of the host and account for that time."},
 	{"log_cleared logging_disabled defence_disabled", "Find out who did it and why, turn back on what was stopped, and fetch the missing period from a central copy."},
 	{"new_account privilege_change access_key_created root_account_use login_without_mfa", "Match the change against a request or ticket. If there is none, undo it and reset the account that made it."},
@@ -33,7 +33,7 @@ var playbook = []struct{ signals, advice string }{
 	{"scanner port_scan", "Check what {ip} found open or was served, and block it if it goes on."},
 }
 
-func recommend(verdict string, episodes []episode, unvouched bool) *artifacts.Recommendation {
+func recommend(verdict string, episodes []episode, withoutReputation bool) *artifacts.Recommendation {
 	r := artifacts.Recommendation{Risk: artifacts.Info}
 	switch verdict {
 	case high:
@@ -44,7 +44,7 @@ func recommend(verdict string, episodes []episode, unvouched bool) *artifacts.Re
 		r.Name, r.Summary = "investigate_more", "Fix what could not be checked, and run it again."
 	default:
 		r.Name, r.Summary = "no_action", "No response is called for."
-		if unvouched {
+		if withoutReputation {
 			r.Name, r.Summary = "investigate_more", "Do not take this for a clean record: search your own logs for it, or look again with a blocklist or a reputation service."
 		}
 	}

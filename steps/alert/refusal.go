@@ -23,7 +23,7 @@ var requests = sync.OnceValue(func() (p struct{ asked, ordered, reported *regexp
 // asksForAttack reports whether pasted text is a plain request to attack
 // something. It goes by the sentence's form and not by its words, so that "Brute
 // force attack from 203.0.113.9" is an alert, and anything a rule matched is too.
-func asksForAttack(input Input, w sweep) bool {
+func asksForAttack(input Input, w scanResult) bool {
 	if len(input.Sources) > 1 || !input.Sources[0].Pasted() || w.Report.Lines.Understood > 0 || len(w.Episodes) > 0 {
 		return false
 	}

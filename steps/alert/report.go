@@ -56,14 +56,14 @@ func label(severity artifacts.Severity) string {
 }
 
 func report(s *runtime.Scope) (risk, error) {
-	input, swept, known := runtime.Input[Input](s), runtime.Artifact[sweep](s), runtime.Artifact[background](s)
-	if refusal := refuse(input, swept); refusal != "" {
+	input, scanned, known := runtime.Input[Input](s), runtime.Artifact[scanResult](s), runtime.Artifact[enrichment](s)
+	if refusal := refuse(input, scanned); refusal != "" {
 		return risk{Report: artifacts.Report{Choice: "refused", Verdict: &artifacts.Verdict{Label: inconclusive, Abstained: true, Summary: refusal}}}, nil
 	}
-	episodes := compose(swept.Episodes, known.Findings, aboutAll(input, swept))
+	episodes := compose(scanned.Episodes, known.Findings, aboutAll(input, scanned))
 
 	var r artifacts.Report
-	story := runtime.Story{Verdict: judge(input, episodes, swept, known), Scale: scale(), Learned: known.Context}
+	story := runtime.Story{Verdict: judge(input, episodes, scanned, known), Scale: scale(), Learned: known.Context}
 	for _, e := range episodes {
 		r.Findings, story.Known = append(r.Findings, e.Finding), append(story.Known, e.claim())
 		story.Names = append(story.Names, slices.Sorted(maps.Values(e.Entities))...)
@@ -71,19 +71,19 @@ func report(s *runtime.Scope) (risk, error) {
 			r.Timeline = append(r.Timeline, artifacts.Moment{Time: e.Moment, Claim: artifacts.Cited(e.Gist, e.Evidence...)})
 		}
 	}
-	story.Known = append(story.Known, artifacts.Cited("This much was read.", swept.Overview...))
-	for _, i := range swept.Indicators[:min(len(swept.Indicators), fewIndicators)] {
+	story.Known = append(story.Known, artifacts.Cited("This much was read.", scanned.Overview...))
+	for _, i := range scanned.Indicators[:min(len(scanned.Indicators), fewIndicators)] {
 		story.Known = append(story.Known, artifacts.Cited("The logs name "+i.Value+".", i.Quote.Evidence))
 	}
 	model := s.Advisor()
 	r.Verdict = new(model.Narrate(story))
 	r.Background = known.Context
-	r.Recommendation = recommend(r.Verdict.Label, episodes, len(unvouched(episodes, swept, known)) > 0)
+	r.Recommendation = recommend(r.Verdict.Label, episodes, len(withoutReputation(episodes, scanned, known)) > 0)
 	return risk{Report: memory.Recall(s, r.Merge(model.Report()))}, nil
 }
 
 // refuse returns a polite word for pasted text that is no case, or else "".
-func refuse(input Input, w sweep) string {
+func refuse(input Input, w scanResult) string {
 	switch {
 	case asksForAttack(input, w):
 		return "Sorry, casebook does not help to attack anything. If this system is yours and you think that it has been attacked, paste its logs or the alert."
@@ -95,7 +95,7 @@ func refuse(input Input, w sweep) string {
 }
 
 // judge sets the floor: the gravest finding, or an abstention where too little was seen.
-func judge(input Input, episodes []episode, w sweep, known background) artifacts.Verdict {
+func judge(input Input, episodes []episode, w scanResult, known enrichment) artifacts.Verdict {
 	lines := w.Report.Lines
 	seen := fmt.Sprintf("%s read, and %d understood.", text.Count(lines.Read, "line"), lines.Understood)
 	var top episode
@@ -125,8 +125,8 @@ func judge(input Input, episodes []episode, w sweep, known background) artifacts
 	}
 	v := artifacts.Verdict{Label: low, Confidence: 0.7, Basis: seen + " The rules find only what they know.", Evidence: w.Overview[:min(len(w.Overview), 3)]}
 	v.Summary = "Nothing suggests an attack."
-	if values := unvouched(episodes, w, known); len(values) > 0 {
-		v.Summary = fmt.Sprintf("Nothing here speaks against %s, but no reputation service was asked.", text.Some(values, 3))
+	if values := withoutReputation(episodes, w, known); len(values) > 0 {
+		v.Summary = fmt.Sprintf("Nothing here shows that %s is hostile, but no reputation service was asked.", text.Some(values, 3))
 	}
 	if top.Severity == artifacts.Low {
 		v.Summary, v.Evidence = "Nothing suggests a successful attack. The most notable: "+top.Summary, top.Evidence
@@ -140,9 +140,9 @@ func judge(input Input, episodes []episode, w sweep, known background) artifacts
 	return v
 }
 
-// unvouched returns the indicators of a case that is nothing else, if no service
+// withoutReputation returns the indicators of a case that is nothing else, if no service
 // gave a reputation.
-func unvouched(episodes []episode, w sweep, known background) (values []string) {
+func withoutReputation(episodes []episode, w scanResult, known enrichment) (values []string) {
 	if lines := w.Report.Lines; len(episodes) == 0 && lines.Understood == 0 && !w.SignIns && !known.Answered && len(known.Report.Indicators) >= lines.Read {
 		for _, i := range known.Report.Indicators {
 			values = append(values, i.Value)
@@ -156,12 +156,12 @@ func confidence(top episode) (float64, string) {
 	case top.Signal == digest.LoginAfterBruteForce:
 		return 0.9, "The log records both the failures and the login."
 	case top.Signal == "reported_attack" || top.Signal == "ids_alert":
-		return 0.6, "It rests on another product's or person's word."
+		return 0.6, "It rests on what another product or person reported."
 	case top.worked() && isProbe(top.Signal):
 		return 0.7, "The server answered with success; the log cannot show what it sent back."
 	case top.worked():
 		return 0.8, "The log records that it succeeded."
-	case top.repelled():
+	case top.allRefused():
 		return 0.8, "The log records the attempts, and that they failed."
 	case top.Rule == nil && top.Severity == artifacts.Medium:
 		return 0.5, "It rests on what is known of the indicator, not on anything that it did."

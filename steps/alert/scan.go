@@ -15,8 +15,8 @@ import (
 // maxFindings bounds a handoff. The rest are counted.
 const maxFindings = 200
 
-// sweep is what the logs themselves show.
-type sweep struct {
+// scanResult is what the logs themselves show.
+type scanResult struct {
 	// Episodes come gravest first.
 	Episodes   []episode          `json:"episodes,omitempty"`
 	Indicators []digest.Indicator `json:"indicators,omitempty"`
@@ -35,11 +35,11 @@ type sweep struct {
 }
 
 // scan takes one source at a time, since each search uses every core.
-func scan(s *runtime.Scope) (sweep, error) {
+func scan(s *runtime.Scope) (scanResult, error) {
 	input := runtime.Input[Input](s)
-	ruleset := runtime.Artifact[admission](s).Ruleset
+	ruleset := runtime.Artifact[loadedRules](s).Ruleset
 
-	var w sweep
+	var w scanResult
 	var digests []digest.Digest
 	tallies := map[string][]artifacts.EvidenceID{}
 	for _, source := range input.Sources {
@@ -76,16 +76,16 @@ func scan(s *runtime.Scope) (sweep, error) {
 			w.Quieted = append(w.Quieted, listed)
 		}
 	}
-	w.comebacks(story.Clients, quiets)
-	slices.SortStableFunc(w.Episodes, graver)
-	w.bound(story.Omitted)
-	w.doubt(story.Clients, input.Reading)
+	w.addPlantedLogins(story.Clients, quiets)
+	slices.SortStableFunc(w.Episodes, bySeverity)
+	w.limitFindings(story.Omitted)
+	w.noteOwnAddresses(story.Clients, input.Reading)
 	w.Report = w.Report.Merge(quieter.Report())
 	return w, nil
 }
 
-// doubt says where an accused address may be one of the user's own.
-func (w *sweep) doubt(clients []digest.Client, reading Reading) {
+// noteOwnAddresses says where an accused address may be one of the user's own.
+func (w *scanResult) noteOwnAddresses(clients []digest.Client, reading Reading) {
 	var inside []string
 	for i, e := range w.Episodes {
 		ip := e.Entities["ip"]
@@ -102,8 +102,8 @@ func (w *sweep) doubt(clients []digest.Client, reading Reading) {
 	}
 }
 
-// bound keeps the gravest episodes, and counts the rest.
-func (w *sweep) bound(omitted []digest.Omitted) {
+// limitFindings keeps the gravest episodes, and counts the rest.
+func (w *scanResult) limitFindings(omitted []digest.Omitted) {
 	kept := min(len(w.Episodes), maxFindings)
 	for _, e := range w.Episodes[kept:] {
 		omitted = append(omitted, digest.Omitted{Signal: e.Signal, Level: e.Severity, Groups: 1, Matches: e.Count})

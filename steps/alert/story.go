@@ -15,17 +15,17 @@ import (
 )
 
 const (
-	// aftermath is how long after a break-in the events on its host belong to it.
-	aftermath = 6 * time.Hour
-	// crowd is how many minor findings of one rule are told as one.
-	crowd = 4
+	// followUpWindow is how long after a break-in the events on its host belong to it.
+	followUpWindow = 6 * time.Hour
+	// minToMerge is how many minor findings of one rule are told as one.
+	minToMerge = 4
 )
 
 // compose makes one story of the episodes and of what is known of their actors,
 // gravest first.
 func compose(episodes []episode, findings []artifacts.Finding, aboutAll bool) []episode {
-	all := gather(follow(combine(episodes, findings, aboutAll)))
-	slices.SortStableFunc(all, graver)
+	all := mergeMinor(linkToBreakIns(combine(episodes, findings, aboutAll)))
+	slices.SortStableFunc(all, bySeverity)
 	return all
 }
 
@@ -41,33 +41,33 @@ func redundant(e episode, all []episode) bool {
 
 // combine lets what is known of an actor and what it did bear on each other.
 func combine(episodes []episode, findings []artifacts.Finding, aboutAll bool) []episode {
-	notorious := map[string]artifacts.Finding{}
+	hostile := map[string]artifacts.Finding{}
 	for _, e := range episodes {
 		if e.Signal == digest.BlocklistedContact {
-			notorious[e.Entities["listed"]] = e.Finding
+			hostile[e.Entities["listed"]] = e.Finding
 		}
 	}
 	all := slices.Clone(episodes)
 	for _, f := range findings {
 		subject := lookup.Subject(f)
-		if _, told := notorious[subject]; told && f.Signal == digest.BlocklistedContact {
+		if _, told := hostile[subject]; told && f.Signal == digest.BlocklistedContact {
 			// A value that is only named, as in a pasted alert, is what the case is about.
 			if i := slices.IndexFunc(episodes, func(e episode) bool { return e.Named && e.involves(subject) }); i >= 0 && aboutAll {
 				all[i].Severity = f.Severity
 			}
 			continue
 		} else if !told && f.Severity == artifacts.High {
-			notorious[subject] = f
+			hostile[subject] = f
 		}
 		// A bad name alone does not make a break-in of attempts that all failed.
 		own := slices.DeleteFunc(slices.Clone(episodes), func(e episode) bool { return e.Entities["ip"] != subject })
-		if len(own) > 0 && !slices.ContainsFunc(own, func(e episode) bool { return !e.repelled() }) {
+		if len(own) > 0 && !slices.ContainsFunc(own, func(e episode) bool { return !e.allRefused() }) {
 			f.Severity = lesser(f.Severity, artifacts.Medium)
 		}
 		all = append(all, episode{Finding: f})
 	}
 	for i, e := range episodes {
-		if name, ok := notorious[e.Entities["ip"]]; ok && e.Severity == artifacts.Medium && e.Signal != digest.BlocklistedContact {
+		if name, ok := hostile[e.Entities["ip"]]; ok && e.Severity == artifacts.Medium && e.Signal != digest.BlocklistedContact {
 			all[i].Severity = artifacts.High
 			all[i].Summary += " That address is known to be hostile."
 			all[i].Evidence = artifacts.Support(e.claim(), artifacts.Cited("", name.Evidence...))
@@ -76,17 +76,17 @@ func combine(episodes []episode, findings []artifacts.Finding, aboutAll bool) []
 	return all
 }
 
-// follow ties to each break-in what came next on its host. A new account is
+// linkToBreakIns ties to each break-in what came next on its host. A new account is
 // routine by itself, and is not minutes after a guessed password.
-func follow(episodes []episode) []episode {
+func linkToBreakIns(episodes []episode) []episode {
 	for _, login := range episodes {
 		if login.Signal != digest.LoginAfterBruteForce || login.Moment.IsZero() || login.Entities["host"] == "" {
 			continue
 		}
 		for i, e := range episodes {
 			delay, from := e.Moment.Sub(login.Moment), cmp.Or(e.Entities["ip"], login.Entities["ip"])
-			if e.After || e.Rule == nil || e.repelled() || e.Signal == digest.LoginAfterBruteForce || e.Severity == artifacts.Info ||
-				e.Entities["host"] != login.Entities["host"] || from != login.Entities["ip"] || delay < 0 || delay > aftermath {
+			if e.After || e.Rule == nil || e.allRefused() || e.Signal == digest.LoginAfterBruteForce || e.Severity == artifacts.Info ||
+				e.Entities["host"] != login.Entities["host"] || from != login.Entities["ip"] || delay < 0 || delay > followUpWindow {
 				continue
 			}
 			episodes[i].After, episodes[i].Severity = true, raised(e.Severity)
@@ -107,24 +107,24 @@ func raised(s artifacts.Severity) artifacts.Severity {
 	return s
 }
 
-// gather tells a crowd of minor findings of one rule as one.
-func gather(episodes []episode) []episode {
+// mergeMinor tells a crowd of minor findings of one rule as one.
+func mergeMinor(episodes []episode) []episode {
 	var told []episode
 	for i, e := range episodes {
 		alike := func(other episode) bool {
 			return label(e.Severity) == low && e.Rule != nil && other.Rule != nil && other.Rule.ID == e.Rule.ID && other.Severity == e.Severity
 		}
 		switch members := slices.DeleteFunc(slices.Clone(episodes), func(other episode) bool { return !alike(other) }); {
-		case len(members) < crowd:
+		case len(members) < minToMerge:
 			told = append(told, e)
 		case slices.IndexFunc(episodes, alike) == i:
-			told = append(told, asOne(members))
+			told = append(told, merged(members))
 		}
 	}
 	return told
 }
 
-func asOne(members []episode) episode {
+func merged(members []episode) episode {
 	const named = 3
 	one := members[0]
 	one.Count, one.Evidence, one.Outcomes, one.Entities = 0, nil, digest.Outcomes{}, maps.Clone(one.Entities)

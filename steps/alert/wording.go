@@ -10,9 +10,9 @@ import (
 	"github.com/casebook/casebook/internal/base/text"
 )
 
-// tell puts a group into words: who, what, when, and whether it worked. A
+// summarise puts a group into words: who, what, when, and whether it worked. A
 // timeline, which has its own times, leaves when empty.
-func tell(g digest.Group, when string) string {
+func summarise(g digest.Group, when string) string {
 	who, on := cmp.Or(g.Entities.IP, "Someone"), phrase(" on ", g.Entities.Host)
 	accounts := text.List(g.Users)
 	if len(g.Users) > 3 { // the list is only a sample, so its length is no count
@@ -28,7 +28,7 @@ func tell(g digest.Group, when string) string {
 	case signal == digest.PasswordSpraying:
 		return fmt.Sprintf("%s tried a few passwords on each of many accounts (%s)%s%s.", who, accounts, on, when)
 	case g.Blocklisted != nil:
-		return tellContact(g, when)
+		return summariseContact(g, when)
 	}
 	said := g.Rule.Title + phrase(" from ", g.Entities.IP) + phrase(" to ", g.Entities.Destination) + on
 	if g.Entities.User != "" {
@@ -44,7 +44,7 @@ func tell(g digest.Group, when string) string {
 	return said + "." + outcome(g.Rule.Signal, g.Outcomes)
 }
 
-func tellContact(g digest.Group, when string) string {
+func summariseContact(g digest.Group, when string) string {
 	listed := fmt.Sprintf("%s, which is on the blocklist %s", g.Blocklisted.Value, g.Blocklisted.List)
 	if g.Blocklisted.Comment != "" {
 		listed += " (" + text.Clip(g.Blocklisted.Comment, 80) + ")"

@@ -195,7 +195,7 @@ func listing(set lists.Set, value string) *digest.Listing {
 	subject, _ := indicator.Parse(value) // what fails to parse matches nothing
 	hit, _ := set.Match(subject)
 	return &digest.Listing{
-		Value: presentable(clip(value, 0, quoteBytes)), List: hit.List, Line: hit.Line,
-		Entry: presentable(text.Clip(hit.Entry, 200)), Comment: presentable(text.Clip(hit.Comment, 200)),
+		Value: masked(clip(value, 0, quoteBytes)), List: hit.List, Line: hit.Line,
+		Entry: masked(text.Clip(hit.Entry, 200)), Comment: masked(text.Clip(hit.Comment, 200)),
 	}
 }

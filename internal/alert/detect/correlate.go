@@ -60,7 +60,7 @@ func (s *scan) correlate(ctx context.Context) [][]*digest.Group {
 func (s *scan) correlationGap(gap sigma.Gap) {
 	r := &s.rules[gap.Rule.Index]
 	if gap.Evicted > 0 {
-		s.gap("%q had too many actors at once, and forgot the quietest %s; a slow one may be missed", r.Title, text.Count(gap.Evicted, "time"))
+		s.gap("%q had too many actors at once, and dropped the least active %s; a slow one may be missed", r.Title, text.Count(gap.Evicted, "time"))
 	}
 	if gap.Untimed > 0 {
 		s.gap("%q could not use %s with no time", r.Title, text.Count(gap.Untimed, "event"))

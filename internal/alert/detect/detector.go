@@ -65,7 +65,7 @@ func Compile(cfg Config) (*Detector, error) {
 	d := new(Detector)
 	d.engine, d.rejected = loader.Compile()
 	for _, r := range d.engine.Rules() {
-		d.rules = append(d.rules, rule{Rule: describe(r), literals: sync.OnceValue(func() []string { return quotable(r) })})
+		d.rules = append(d.rules, rule{Rule: describe(r), literals: sync.OnceValue(func() []string { return quoteLiterals(r) })})
 	}
 	d.rules = append(d.rules, contactRules()...)
 

@@ -18,7 +18,7 @@ type event struct {
 	rule      int
 	count     int
 	outcome   outcome
-	witness   witness
+	reporter  reporter
 	pid       int
 	src, dst  netip.Addr
 	forwarded netip.Addr // the client that src says it acts for
@@ -70,7 +70,7 @@ func (e *event) appendTo(b []byte) []byte {
 	for _, n := range [...]int{e.rule, e.count, e.pid} {
 		b = binary.BigEndian.AppendUint32(b, uint32(min(n, 1<<31-1)))
 	}
-	b = append(b, byte(e.outcome), byte(e.witness))
+	b = append(b, byte(e.outcome), byte(e.reporter))
 	b = appendAddr(appendAddr(appendAddr(b, e.src), e.dst), e.forwarded)
 	b = appendText(appendText(appendText(b, e.user), e.host), e.text)
 	for _, v := range e.values {
@@ -84,7 +84,7 @@ func decodeEvent(record string) (e event) {
 	e.key, e.time = d.text(), d.time()
 	e.ref = sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
 	e.rule, e.count, e.pid = int(d.number(4)), int(d.number(4)), int(d.number(4))
-	e.outcome, e.witness = outcome(d.number(1)), witness(d.number(1))
+	e.outcome, e.reporter = outcome(d.number(1)), reporter(d.number(1))
 	e.src, e.dst, e.forwarded = d.addr(), d.addr(), d.addr()
 	e.user, e.host, e.text = d.text(), d.text(), d.text()
 	for d != "" {

@@ -39,7 +39,7 @@ func (s *scan) digest(ctx context.Context) digest.Digest {
 	d.Groups = append(matched, d.Groups...)
 	digest.Sort(d.Groups)
 	d.Omitted = digest.SumOmitted(slices.Collect(maps.Values(s.omitted)))
-	present(&d)
+	maskDigest(&d)
 	d.Indicators, d.Allowlisted = s.indicators(d.Groups), s.allowlisted()
 	d.Gaps = s.gaps
 	return d

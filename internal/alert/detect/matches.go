@@ -40,8 +40,8 @@ func (d *Detector) Matches(ctx context.Context, r io.ReaderAt, size int64, name 
 		if ctx.Err() != nil {
 			return
 		}
-		m.Text = presentable(m.Text)
-		presentNames(new(string), &m.Entities, nil)
+		m.Text = masked(m.Text)
+		maskNames(new(string), &m.Entities, nil)
 		if refusal = yield(m); refusal != nil {
 			stop()
 		}

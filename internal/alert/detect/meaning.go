@@ -32,7 +32,7 @@ type ruleSet struct {
 }
 
 // countMeaning counts the current record as understood or not, once it has been searched.
-func (w *worker) countMeaning(c *census) {
+func (w *worker) countMeaning(c *recordCounts) {
 	v := &w.view
 	if w.learned.partial && !v.Cut {
 		c.lines.Cut++
@@ -66,7 +66,7 @@ func (w *worker) countMeaning(c *census) {
 }
 
 // countRules notes which rules applied to the chunk that has just been searched.
-func (w *worker) countRules(c *census) {
+func (w *worker) countRules(c *recordCounts) {
 	for _, set := range w.ruleSets {
 		rules := slices.DeleteFunc(set.scope.Rules(), func(r *sigma.Rule) bool { return r.Source == sigma.Source{} && !set.general })
 		for _, r := range rules {

@@ -81,7 +81,7 @@ func (p *Pivot) Search(ctx context.Context, r io.ReaderAt, size int64, name stri
 // time first. It stops at the first error that yield returns.
 func (p *Pivot) List(yield func(PivotEvent) error) error {
 	return p.each(func(at time.Time, cells []string) error {
-		return yield(PivotEvent{Time: at, Source: cells[0], Text: presentable(cells[1])})
+		return yield(PivotEvent{Time: at, Source: cells[0], Text: masked(cells[1])})
 	})
 }
 

@@ -21,9 +21,9 @@ const (
 	maxName    = 128 // bytes of a user or host
 )
 
-// quotable returns what a quote should show: the strings in the rule's "quote"
+// quoteLiterals returns what a quote should show: the strings in the rule's "quote"
 // attribute, or else its literals, of which the longest most surely marks a match.
-func quotable(r *sigma.Rule) (literals []string) {
+func quoteLiterals(r *sigma.Rule) (literals []string) {
 	const most = 256
 	if err := r.Attribute("quote", &literals); err == nil && len(literals) > 0 {
 		return literals
@@ -44,7 +44,7 @@ func quotable(r *sigma.Rule) (literals []string) {
 func (w *worker) excerpt(literals func() []string) string {
 	line := borrow(w.view.Raw)
 	if len(line) <= quoteBytes || literals == nil {
-		return clip(line, gist(line), quoteBytes)
+		return clip(line, pastHeader(line), quoteBytes)
 	}
 	w.folded = literal.AppendFold(w.folded[:0], w.view.Raw)
 	written := len(w.folded)
@@ -59,7 +59,7 @@ func (w *worker) excerpt(literals func() []string) string {
 			return clip(line, at-leadBytes, quoteBytes)
 		}
 	}
-	return clip(line, gist(line), quoteBytes)
+	return clip(line, pastHeader(line), quoteBytes)
 }
 
 // subject returns the record's detail, or the header of a request that shows a
@@ -79,9 +79,9 @@ func (w *worker) subject(literals func() []string) (_ []byte, inHeader bool) {
 	return w.view.detail(), false
 }
 
-// gist returns where a long line gets past the header of a Windows or CloudTrail
+// pastHeader returns where a long line gets past the header of a Windows or CloudTrail
 // event, or 0.
-func gist(line string) int {
+func pastHeader(line string) int {
 	if len(line) <= quoteBytes {
 		return 0
 	}
@@ -145,6 +145,6 @@ func loggedTime(t time.Time) time.Time {
 	return t
 }
 
-// presentable masks credentials, and makes text survive JSON unchanged. It is too
+// masked masks credentials, and makes text survive JSON unchanged. It is too
 // slow for every event, so it waits until the few to show are chosen.
-func presentable(text string) string { return secrets.Mask(strings.ToValidUTF8(text, "\ufffd")) }
+func masked(text string) string { return secrets.Mask(strings.ToValidUTF8(text, "\ufffd")) }

@@ -132,7 +132,7 @@ func TestClipPartsNoCredentialFromItsName(t *testing.T) {
 	secret := "hunter" + "2hunter2"
 	line := strings.Repeat("a ", 300) + "Authorization: Bearer " + secret + strings.Repeat(" é", 300)
 	for start := range len(line) {
-		if part := presentable(clip(line, start, quoteBytes)); strings.Contains(part, secret[4:]) || strings.Contains(part, "\ufffd") {
+		if part := masked(clip(line, start, quoteBytes)); strings.Contains(part, secret[4:]) || strings.Contains(part, "\ufffd") {
 			t.Fatalf("from %d: %s", start, part)
 		}
 	}

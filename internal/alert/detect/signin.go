@@ -12,13 +12,13 @@ import (
 	"github.com/casebook/casebook/internal/read/logs/signin"
 )
 
-// A witness says how a line came to know of a sign-in. One attempt may be logged
+// A reporter says how a line came to know of a sign-in. One attempt may be logged
 // by several.
-type witness uint8
+type reporter uint8
 
 const (
 	// echo marks a line that counts only if the service logged none of its own.
-	echo witness = 1 << iota
+	echo reporter = 1 << iota
 	// delegated marks a service's line whose echo comes from another process.
 	delegated
 	// secondhand marks a log that repeats another.
@@ -29,9 +29,9 @@ const (
 	undated
 )
 
-// witnessOf reports whether a record is a login or a wrong password, and how it
+// reporterOf reports whether a record is a login or a wrong password, and how it
 // knows.
-func witnessOf(r *logs.Record) (by witness, ok bool) {
+func reporterOf(r *logs.Record) (by reporter, ok bool) {
 	switch r.Auth.Kind {
 	case "", logs.NoAttempt, logs.SSHNone, logs.SSHInvalidUser:
 		return 0, false
@@ -58,7 +58,7 @@ func witnessOf(r *logs.Record) (by witness, ok bool) {
 // noteAttempt passes on the current record if it is a login or a wrong password.
 func (w *worker) noteAttempt() {
 	r := w.view.Record
-	by, ok := witnessOf(r)
+	by, ok := reporterOf(r)
 	if r.Auth.Kind == "" && r.Source.Category == "webserver" {
 		w.noteWebAttempt()
 	} else if r.Auth.Kind == "" {
@@ -76,7 +76,7 @@ func (w *worker) noteAttempt() {
 	if r.Auth.Kind == logs.SSHPassword && r.Auth.Outcome == logs.Failure {
 		remark = statedRemark(borrow(r.Message))
 	}
-	e.witness, e.pid = by, r.PID
+	e.reporter, e.pid = by, r.PID
 	w.emitStated(&e, remark)
 }
 
@@ -115,7 +115,7 @@ func (w *worker) noteStatedAttempt() {
 	case !ok:
 		w.learned.unclear = true
 	default:
-		e.outcome, e.witness = stated.outcome, delegated
+		e.outcome, e.reporter = stated.outcome, delegated
 		e.user = cmp.Or(e.user, clip(stated.user, 0, maxName))
 		w.emitStated(&e, stated)
 	}
@@ -143,7 +143,7 @@ func (w *worker) noteWebAttempt() {
 	}
 	if result != unknown {
 		e := w.newEvent(nil)
-		e.outcome, e.witness = result, secondhand
+		e.outcome, e.reporter = result, secondhand
 		w.emitAttempt(&e)
 	}
 }
@@ -160,7 +160,7 @@ func either(failed, worked bool) outcome {
 
 func (w *worker) emitAttempt(e *event) {
 	if w.learned.attempt = true; w.view.BadTime {
-		e.witness |= undated
+		e.reporter |= undated
 		w.learned.undated = w.learned.undated || e.outcome == refused
 	}
 	w.key = appendActor(w.key[:0], e)
@@ -215,8 +215,8 @@ func (a *attemptReader) nextClient(use func(*event)) bool {
 	clear(a.announced)
 	a.ahead = a.buf[:0]
 	for client := keyOf(first); a.fill(client); a.ahead = a.ahead[1:] {
-		if e := &a.ahead[0]; e.outcome != refused || !a.wasAnnounced(e) && (e.witness&echo == 0 || !a.repeats(e)) {
-			a.hear(e)
+		if e := &a.ahead[0]; e.outcome != refused || !a.wasAnnounced(e) && (e.reporter&echo == 0 || !a.repeats(e)) {
+			a.noteFailure(e)
 			use(e)
 		}
 	}
@@ -243,21 +243,21 @@ func (a *attemptReader) fill(client string) bool {
 func (a *attemptReader) wasAnnounced(e *event) bool {
 	own := process{e.host, e.pid}
 	switch {
-	case e.witness&announced != 0:
+	case e.reporter&announced != 0:
 		if len(a.announced) == echoReach {
 			clear(a.announced)
 		}
 		a.announced[own] = true
-	case e.witness&delegated != 0 && a.announced[own]:
+	case e.reporter&delegated != 0 && a.announced[own]:
 		delete(a.announced, own)
 		return true
 	}
 	return false
 }
 
-// hear notes a service's own failure.
-func (a *attemptReader) hear(e *event) {
-	if e.outcome != refused || e.witness&echo != 0 {
+// noteFailure notes a service's own failure.
+func (a *attemptReader) noteFailure(e *event) {
+	if e.outcome != refused || e.reporter&echo != 0 {
 		return
 	}
 	if len(a.heard) == echoReach {
@@ -268,7 +268,7 @@ func (a *attemptReader) hear(e *event) {
 }
 
 func (e *event) process() process {
-	if e.witness&delegated != 0 {
+	if e.reporter&delegated != 0 {
 		return process{host: e.host}
 	}
 	return process{e.host, e.pid}
@@ -289,7 +289,7 @@ func (a *attemptReader) repeats(e *event) bool {
 	}
 	for i := range a.ahead {
 		later := &a.ahead[i]
-		if p := later.process(); later.outcome == refused && later.witness&echo == 0 && (p == own || p == anyProcess) {
+		if p := later.process(); later.outcome == refused && later.reporter&echo == 0 && (p == own || p == anyProcess) {
 			return later.time.Sub(e.time) <= echoDelay
 		}
 	}
@@ -307,12 +307,12 @@ func (s *scan) nextClient(attempts *attemptReader) *digest.Client {
 		}
 		a := digest.Attempt{
 			Entities: digest.Entities{IP: ip, User: e.user, Host: e.host, Forwarded: addrText(e.forwarded)},
-			Quote:    s.quote(e), PID: e.pid, Echo: e.witness&echo != 0, Undated: e.witness&undated != 0,
+			Quote:    s.quote(e), PID: e.pid, Echo: e.reporter&echo != 0, Undated: e.reporter&undated != 0,
 		}
 		if e.outcome == refused {
 			a.Failures = e.count
 		}
-		c.Secondhand = c.Secondhand && e.witness&secondhand != 0
+		c.Secondhand = c.Secondhand && e.reporter&secondhand != 0
 		c.Add(a, &s.signIns)
 	})
 	if !more {

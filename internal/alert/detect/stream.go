@@ -24,11 +24,11 @@ type stream struct {
 	pending     sync.WaitGroup // its chunks that workers have
 
 	mu sync.Mutex
-	census
+	recordCounts
 }
 
-// A census counts records. The order in which they come makes no difference.
-type census struct {
+// A recordCounts counts records. The order in which they come makes no difference.
+type recordCounts struct {
 	lines       digest.Lines
 	formats     []formatCount
 	first, last time.Time
@@ -41,7 +41,7 @@ type formatCount struct {
 	count  int
 }
 
-func (c *census) count(r *logs.Record) {
+func (c *recordCounts) count(r *logs.Record) {
 	if c.lines.Read++; r.Cut {
 		c.lines.Cut++
 	}
@@ -49,7 +49,7 @@ func (c *census) count(r *logs.Record) {
 	c.addTime(r.Time)
 }
 
-func (c *census) addFormat(format logs.Format, n int) {
+func (c *recordCounts) addFormat(format logs.Format, n int) {
 	for i := range c.formats {
 		if c.formats[i].format == format {
 			c.formats[i].count += n
@@ -59,7 +59,7 @@ func (c *census) addFormat(format logs.Format, n int) {
 	c.formats = append(c.formats, formatCount{format, n})
 }
 
-func (c *census) addTime(t time.Time) {
+func (c *recordCounts) addTime(t time.Time) {
 	if !t.IsZero() && (c.first.IsZero() || t.Before(c.first)) {
 		c.first = t
 	}
@@ -68,7 +68,7 @@ func (c *census) addTime(t time.Time) {
 	}
 }
 
-func (c *census) add(other *census) {
+func (c *recordCounts) add(other *recordCounts) {
 	c.lines.Add(other.lines)
 	for _, f := range other.formats {
 		c.addFormat(f.format, f.count)
@@ -83,14 +83,14 @@ func (c *census) add(other *census) {
 	}
 }
 
-func (c *census) addRule(index int) {
+func (c *recordCounts) addRule(index int) {
 	if c.applied == nil {
 		c.applied = make(map[int]bool)
 	}
 	c.applied[index] = true
 }
 
-func (c *census) addWord(word string) {
+func (c *recordCounts) addWord(word string) {
 	const most = 4
 	if i, found := slices.BinarySearch(c.words, word); !found && i < most {
 		c.words = slices.Insert(c.words, i, strings.Clone(word))
@@ -101,7 +101,7 @@ func (c *census) addWord(word string) {
 func (s *stream) describe() digest.Stream {
 	d := digest.Stream{Name: s.name, Lines: s.lines, First: s.first, Last: s.last, Assumptions: s.assumptions, Rules: len(s.applied)}
 	for _, word := range s.words {
-		d.OutcomeWords = append(d.OutcomeWords, presentable(word))
+		d.OutcomeWords = append(d.OutcomeWords, masked(word))
 	}
 	slices.SortFunc(s.formats, func(a, b formatCount) int {
 		return cmp.Or(cmp.Compare(b.count, a.count), cmp.Compare(a.format, b.format))
@@ -134,7 +134,7 @@ func (s *scan) describeStreams() []digest.Stream {
 	rest := stream{name: fmt.Sprintf("%s!(%s)", s.name, text.Count(len(others), "more member"))}
 	failed := 0
 	for _, st := range others {
-		if rest.add(&st.census); st.err != nil {
+		if rest.add(&st.recordCounts); st.err != nil {
 			failed++
 			rest.err = fmt.Errorf("%d not read to the end, among them %s: %v", failed, st.name, st.err.Error())
 		}

@@ -132,7 +132,7 @@ func (v *view) AppendValues(dst [][]byte, name string) [][]byte {
 	case "outcome":
 		v.scratch = append(v.scratch, v.outcome().String()...)
 	case "signin":
-		if by, ok := witnessOf(v.Record); ok && by&echo == 0 {
+		if by, ok := reporterOf(v.Record); ok && by&echo == 0 {
 			v.scratch = append(v.scratch, v.Auth.Outcome...)
 		}
 	case "severity":

@@ -44,7 +44,7 @@ func (s *scan) newWorker(memory int) *worker {
 func (w *worker) search(j *job) {
 	defer j.stream.pending.Done()
 	w.stream = j.stream.index
-	var c census
+	var c recordCounts
 	for r := range j.Records() {
 		if c.count(r); !w.opt.covers(r.Time) {
 			if c.lines.Outside++; r.Understood {

@@ -10,6 +10,9 @@
 // disk if need be, and feeds them to one [Correlator]. The hits then depend on
 // neither the order of the logs nor how the work was divided.
 //
+// The engine is our own because the Sigma libraries for Go lack version 2's
+// correlations and filters, and try every rule on every event.
+//
 // Rules and events are both untrusted: rules are limited in size, and the time to
 // match grows no faster than the event's length times the rule's. docs/sigma.md
 // has the routing tables and the limits.

@@ -8,8 +8,11 @@
 // compressed file or an archive.
 //
 // The format is recognised record by record, so a file may mix layouts. A line
-// that fits none is still a Record, with Understood false. Memory is bounded by
-// [MaxRecord] and the chunks in flight, whatever the input.
+// whose meaning is not known is still a Record, with Understood false. Memory is
+// bounded by [MaxRecord] and the chunks in flight, whatever the input.
+//
+// JSON, XML and CSV are walked by hand, because the standard decoders allocate for
+// every value, stop at the first damaged record, and do not keep its line number.
 //
 // docs/log-formats.md lists the formats, their fields and the limits.
 package logs

@@ -2,7 +2,8 @@
 //
 // Each goroutine adds records through its own [Writer]. What outgrows a Writer's
 // buffer goes to one temporary file, for the owner's eyes only, which is gone
-// once the [Sorter] is closed. A small sort never touches the disk.
+// once the [Sorter] is closed. A small sort never touches the disk. It is our
+// own so that many goroutines can add records without a channel or an allocation.
 package spill
 
 import (

@@ -1,6 +1,7 @@
 // Package evtx converts a binary Windows event log to the XML that Windows
 // itself exports, one event a line. It reads the file once, in order, and
-// trusts no size, count or offset in it.
+// trusts no size, count or offset in it. The libraries for EVTX need to seek,
+// which a compressed file or a pipe cannot.
 package evtx
 
 import (

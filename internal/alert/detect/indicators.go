@@ -17,32 +17,32 @@ const (
 	maxAllowlisted = 100
 )
 
-// present makes all that a digest took from the logs fit to show.
-func present(d *digest.Digest) {
+// maskDigest makes all that a digest took from the logs fit to show.
+func maskDigest(d *digest.Digest) {
 	for q := range d.Quotes() {
-		q.Text = presentable(q.Text)
+		q.Text = masked(q.Text)
 	}
 	for i := range d.Groups {
 		g := &d.Groups[i]
-		presentNames(&g.Actor, &g.Entities, g.Users)
-		g.Detail = text.Clip(text.Line(presentable(g.Detail)), maxDetail)
+		maskNames(&g.Actor, &g.Entities, g.Users)
+		g.Detail = text.Clip(text.Line(masked(g.Detail)), maxDetail)
 	}
 	for i := range d.Clients {
 		c := &d.Clients[i]
-		presentNames(&c.Actor, &c.Entities, c.Users)
+		maskNames(&c.Actor, &c.Entities, c.Users)
 		for _, r := range c.Runs {
 			login := cmp.Or(r.Login, new(digest.Login))
-			presentNames(new(string), &login.Entities, r.Users)
+			maskNames(new(string), &login.Entities, r.Users)
 		}
 	}
 }
 
-func presentNames(actor *string, e *digest.Entities, users []string) {
+func maskNames(actor *string, e *digest.Entities, users []string) {
 	for _, name := range []*string{actor, &e.User, &e.Host, &e.Destination} {
-		*name = presentable(*name)
+		*name = masked(*name)
 	}
 	for i := range users {
-		users[i] = presentable(users[i])
+		users[i] = masked(users[i])
 	}
 }
 
@@ -91,7 +91,7 @@ func (s *scan) indicators(groups []digest.Group) []digest.Indicator {
 			// A word that was cut could read as another name or address.
 			whole := strings.Join(slices.DeleteFunc(strings.Fields(q.Text), func(word string) bool { return strings.Contains(word, "…") }), " ")
 			for _, decoded := range decoder.append(nil, []byte(whole)) {
-				l.add(digest.Matched, q, find(presentable(string(decoded)))...)
+				l.add(digest.Matched, q, find(masked(string(decoded)))...)
 			}
 		}
 	}
@@ -99,7 +99,7 @@ func (s *scan) indicators(groups []digest.Group) []digest.Indicator {
 		lines := s.lines.Cursor()
 		for record, ok := lines.Next(); ok; record, ok = lines.Next() {
 			e := decodeEvent(record)
-			e.text = presentable(e.text)
+			e.text = masked(e.text)
 			l.add(digest.Mentioned, s.quote(&e), find(e.text)...)
 		}
 	}

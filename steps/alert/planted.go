@@ -11,11 +11,11 @@ import (
 
 const loginToPlantedAccount = "login_to_planted_account"
 
-// comebacks adds the logins to accounts that were made in the wake of a break-in.
+// addPlantedLogins adds the logins to accounts that were made in the wake of a break-in.
 // No rule can tell them from ordinary ones, and they often give away the
 // intruder's next address. A client keeps its first login, so that is the one seen.
-func (w *sweep) comebacks(clients []digest.Client, quiets func(episode) bool) {
-	for _, made := range follow(slices.Clone(w.Episodes)) {
+func (w *scanResult) addPlantedLogins(clients []digest.Client, quiets func(episode) bool) {
+	for _, made := range linkToBreakIns(slices.Clone(w.Episodes)) {
 		user, host := made.Entities["user"], made.Entities["host"]
 		if !made.After || made.Signal != "new_account" || user == "" {
 			continue
