@@ -28,11 +28,11 @@ var resources = []resource{
 	served("v1", "PersistentVolumeClaim", true), served("v1", "ResourceQuota", true), served("v1", "ReplicationController", true),
 	served("v1", "Node", false), served("v1", "PersistentVolume", false),
 	served("apps/v1", "Deployment", true), served("apps/v1", "ReplicaSet", true),
-	served("apps/v1", "StatefulSet", true), served("apps/v1", "DaemonSet", true),
+	served("apps/v1", "StatefulSet", true), served("apps/v1", "DaemonSet", true), served("batch/v1", "Job", true),
 }
 
 // route has the version, namespace, resource, name and subresource.
-var route = regexp.MustCompile(`^/apis?/(v1|apps/v1)(?:/namespaces/([^/]+))?(?:/([^/]+))?(?:/([^/]+))?(/log)?$`)
+var route = regexp.MustCompile(`^/apis?/(v1|apps/v1|batch/v1)(?:/namespaces/([^/]+))?(?:/([^/]+))?(?:/([^/]+))?(/log)?$`)
 
 func (s *Server) answer(r *http.Request) (int, any) {
 	m := route.FindStringSubmatch(r.URL.Path)
@@ -44,8 +44,12 @@ func (s *Server) answer(r *http.Request) (int, any) {
 	case r.URL.Path == "/api":
 		return http.StatusOK, object{"kind": "APIVersions", "versions": []string{"v1"}}
 	case r.URL.Path == "/apis":
-		apps := object{"groupVersion": "apps/v1", "version": "v1"}
-		return http.StatusOK, object{"kind": "APIGroupList", "groups": []any{object{"name": "apps", "versions": []any{apps}, "preferredVersion": apps}}}
+		var groups []object
+		for _, name := range []string{"apps", "batch"} {
+			version := object{"groupVersion": name + "/v1", "version": "v1"}
+			groups = append(groups, object{"name": name, "versions": []any{version}, "preferredVersion": version})
+		}
+		return http.StatusOK, object{"kind": "APIGroupList", "groups": groups}
 	case m == nil:
 		return failure(http.StatusNotFound, "the server could not find the requested resource")
 	case m[3] == "":

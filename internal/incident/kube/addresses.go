@@ -3,86 +3,12 @@ package kube
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/casebook/casebook/internal/incident/kube/fault"
-	"github.com/casebook/casebook/internal/incident/kube/state"
 	"github.com/casebook/casebook/internal/read/table"
 )
-
-// An address is a variable that points at something inside the cluster.
-type address struct {
-	state.Variable
-	caller    *app
-	container *state.Container
-	// target is the Service that the host names, whether or not that exists.
-	target  place
-	service *service
-	callee  *app
-}
-
-func (v *view) joinAddresses() {
-	for _, a := range v.apps {
-		spec, _ := a.spec()
-		for _, c := range spec.Containers {
-			for _, e := range c.Env {
-				target, inside := v.resolve(e.Host, a.namespace)
-				if !inside {
-					continue
-				}
-				addr := &address{Variable: e, caller: a, container: c, target: target, service: v.services[target], callee: v.byName[target]}
-				if addr.service != nil {
-					addr.callee = addr.service.meant
-				}
-				if addr.callee == a {
-					continue
-				}
-				a.addresses = append(a.addresses, addr)
-				if addr.service != nil {
-					addr.service.callers = append(addr.service.callers, addr)
-				}
-				if addr.callee != nil {
-					addr.callee.callers = append(addr.callee.callers, addr)
-				}
-			}
-		}
-	}
-}
-
-// resolve reads a host as the cluster's DNS would, from within a namespace.
-func (v *view) resolve(host, namespace string) (target place, inside bool) {
-	if _, err := netip.ParseAddr(host); err == nil || host == "" || host == "localhost" {
-		return place{}, false
-	}
-	parts := strings.Split(host, ".")
-	if i := slices.Index(parts, "svc"); i >= 2 {
-		return place{parts[i-1], parts[i-2]}, true
-	}
-	if len(parts) == 2 {
-		target = place{parts[1], parts[0]}
-		return target, v.services[target] != nil || v.byName[target] != nil || parts[1] == namespace
-	}
-	return place{namespace, host}, len(parts) == 1
-}
-
-func (v *view) calls() []fault.Call {
-	var calls []fault.Call
-	for _, a := range v.apps {
-		for _, addr := range a.addresses {
-			if addr.callee != nil {
-				calls = append(calls, fault.Call{Caller: a.name, Callee: addr.callee.name})
-			} else if addr.service != nil {
-				calls = append(calls, fault.Call{Caller: a.name, Callee: addr.service.Name})
-			}
-		}
-	}
-	slices.SortFunc(calls, func(a, b fault.Call) int {
-		return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Callee, b.Callee))
-	})
-	return slices.Compact(calls)
-}
 
 // complaint returns the app's last line about a failed connection to any of the targets.
 func (a *app) complaint(targets ...string) (fault.Citation, bool) {
@@ -96,13 +22,18 @@ func (a *app) complaint(targets ...string) (fault.Citation, bool) {
 	return fault.Citation{}, false
 }
 
+// wrongPort reports that the Service does not offer the address's port.
+func (addr *address) wrongPort() bool {
+	return addr.service != nil && addr.Port != "" && addr.service.proxied() && !addr.service.offers(addr.Port)
+}
+
 // badAddress blames a caller for a port or a name that is not there.
 func (v *view) badAddress(addr *address) *finding {
-	if _, _, wanted := addr.caller.counts(); wanted == 0 {
+	if _, _, wanted := addr.caller.counts(); wanted == 0 || addr.caller.kind == "job" && !addr.caller.paged || addr.Doubtful && !addr.caller.failing() {
 		return nil
 	}
 	written := strings.TrimSuffix(addr.Host+":"+addr.Port, ":")
-	f := addr.caller.finding(fault.BadAddress, named, fmt.Sprintf("its %s points at %s, but ", addr.Name, written), addr.Seen)
+	f := addr.caller.finding(fault.BadAddress, named, fmt.Sprintf("its %s points at %s, but ", addr.Setting, written), addr.Seen)
 	s, host, clue := addr.service, addr.Host, addr.Host
 	switch {
 	case s == nil && (addr.callee != nil || !v.listsServices(addr.target.namespace)):
@@ -112,7 +43,7 @@ func (v *view) badAddress(addr *address) *finding {
 		if s = v.intended(addr); s != nil {
 			f.What, f.Strength, host = f.What+"; there is one named "+s.Name, broken, strings.Replace(host, addr.target.name, s.Name, 1)
 		}
-	case addr.Port == "" || !s.proxied() || s.offers(addr.Port) || s.outvoted():
+	case !addr.wrongPort() || s.outvoted():
 		return nil
 	default:
 		f.What, clue = f.What+fmt.Sprintf("Service %s offers port %s", s.Name, s.Ports[0].Number), ":"+addr.Port
@@ -123,7 +54,7 @@ func (v *view) badAddress(addr *address) *finding {
 	}
 	f.Remedy.Checks = []string{v.in(addr.target.namespace).kubectl("get", "services")}
 	if s == nil || len(s.Ports) == 0 {
-		return v.advise(f, fmt.Sprintf("Correct %s, or create the Service.", addr.Name))
+		return v.advise(f, fmt.Sprintf("Correct %s, or create the Service.", addr.Setting))
 	}
 	right := host
 	if s.offers(addr.Port) {
@@ -131,10 +62,14 @@ func (v *view) badAddress(addr *address) *finding {
 	} else if addr.Port != "" {
 		right += ":" + s.Ports[0].Number
 	}
-	if addr.Value != "" { // else the value holds more than was kept
-		v.amend(f, v.in(f.Namespace).kubectl("set", "env", addr.caller.ref().String(), "--containers="+addr.container.Name, "--env="+addr.Name+"="+right))
+	if addr.Bare { // else the value holds more than was kept
+		words := []string{"set", "env", addr.caller.ref().String(), "--containers=" + addr.container.Name, "--env=" + addr.Setting + "=" + right}
+		if host, port, _ := strings.Cut(right, ":"); addr.PortSetting != "" {
+			words = append(words[:len(words)-1], "--env="+addr.Setting+"="+host, "--env="+addr.PortSetting+"="+port)
+		}
+		v.amend(f, v.in(f.Namespace).kubectl(words...))
 	}
-	return v.advise(f, fmt.Sprintf("Point %s at %s.", addr.Name, right))
+	return v.advise(f, fmt.Sprintf("Point %s at %s.", addr.Setting, right))
 }
 
 // listsServices reports whether the Services that were read seem to be all that
@@ -161,7 +96,8 @@ func (v *view) listsServices(namespace string) bool {
 func (v *view) exposed(a *app) bool { return len(a.services) > 0 || v.services[a.place] != nil }
 
 // intended returns the Service that a dangling address was probably meant for:
-// one with nearly that name, or one that the variable is named after.
+// one with nearly that name, one that the variable is named after, or the one that
+// the caller's peers have in the same variable.
 func (v *view) intended(addr *address) *service {
 	for _, object := range v.Services {
 		s := v.services[place{object.Namespace, object.Name}]
@@ -169,18 +105,23 @@ func (v *view) intended(addr *address) *service {
 			slices.ContainsFunc(s.callers, func(other *address) bool { return other.caller == addr.caller }) {
 			continue
 		}
-		stem := addr.Name[:max(0, strings.LastIndexByte(addr.Name, '_'))]
-		if alike(s.Name, addr.target.name) || table.Key(stem) == table.Key(s.Name) {
+		stem := addr.Setting[:max(0, strings.LastIndexByte(addr.Setting, '_'))]
+		if alike(s.Name, addr.target.name) || table.Key(stem) == table.Key(s.Name) || addr.caller.failing() && s.calledAs(addr.Setting) {
 			return s
 		}
 	}
 	return nil
 }
 
+// calledAs reports whether a healthy app has the Service's address in a variable of that name.
+func (s *service) calledAs(setting string) bool {
+	return slices.ContainsFunc(s.callers, func(peer *address) bool { return peer.Setting == setting && peer.caller.serving() })
+}
+
 // missingService finds an app that is called by name, or was paged for, and has
 // no Service. A full quota explains that: the refusal itself leaves no event.
 func (v *view) missingService(a *app) *finding {
-	if v.exposed(a) || !v.listsServices(a.namespace) {
+	if a.kind == "job" || v.exposed(a) || !v.listsServices(a.namespace) {
 		return nil
 	}
 	spec, _ := a.spec()
@@ -190,7 +131,7 @@ func (v *view) missingService(a *app) *finding {
 	switch i := slices.IndexFunc(a.callers, func(addr *address) bool { return addr.service == nil }); {
 	case i >= 0:
 		addr := a.callers[i]
-		f = a.finding(fault.MissingService, broken, fmt.Sprintf("it has no Service, though %s calls it as %s", addr.caller.name, addr.Host), addr.Seen)
+		f = a.finding(fault.MissingService, broken, fmt.Sprintf("it has no Service, though %s calls it as %s", addr.caller.subject, addr.Host), addr.Seen)
 		if complaint, ok := addr.caller.complaint(addr.Host); ok {
 			f.Citations, f.Strength = append(f.Citations, complaint), named
 		}

@@ -12,7 +12,9 @@ func live(p *state.Pod) bool {
 }
 
 // wasEvicted reports whether a pod's node evicted or rejected it.
-func wasEvicted(p *state.Pod) bool { return p.Phase == "Failed" && p.Reason != "" }
+func wasEvicted(p *state.Pod) bool {
+	return p.Phase == "Failed" && p.Reason != "" && p.Reason != "DeadlineExceeded"
+}
 
 // controller returns the Deployment or its like, else the newest ReplicaSet, else nil.
 func (a *app) controller() *state.Workload {
@@ -66,13 +68,6 @@ func (a *app) counts() (ready, existing, wanted int) {
 	return ready, max(existing, w.Current), w.Desired
 }
 
-// answersTo reports whether people may know the app by that name.
-func (a *app) answersTo(name string) bool {
-	_, labels := a.spec()
-	return name != "" && (name == a.name || name == labels["app"] || name == labels["app.kubernetes.io/name"] ||
-		slices.ContainsFunc(a.services, func(s *service) bool { return s.Name == name }))
-}
-
 // needed reports whether anything is known to depend on the app.
 func (a *app) needed() bool { return a.onPath || len(a.callers) > 0 }
 
@@ -96,7 +91,7 @@ func (a *app) dependants() []string {
 		for _, addr := range queue[0].callers {
 			if !seen[addr.caller] {
 				seen[addr.caller] = true
-				queue, names = append(queue, addr.caller), append(names, addr.caller.name)
+				queue, names = append(queue, addr.caller), append(names, addr.caller.subject)
 			}
 		}
 	}

@@ -16,9 +16,10 @@ const (
 	startUp = time.Minute
 	// toSchedule is how long a scheduler may take to judge a pod.
 	toSchedule = 15 * time.Second
-	// slowestRepeat is twice the kubelet's longest back-off: what recurs more
-	// slowly than this has stopped in between.
-	slowestRepeat = 10 * time.Minute
+	// longestBackOff is the most that the kubelet waits before a restart.
+	longestBackOff = 5 * time.Minute
+	// slowestRepeat is how slowly something may recur without having stopped in between.
+	slowestRepeat = 2 * longestBackOff
 )
 
 // A clock places the times and ages of a snapshot against the page.

@@ -6,6 +6,9 @@
 // what is broken now: events only explain, so that trouble which has passed is
 // not blamed. Diagnose depends on what was read and on its options alone.
 //
+// To add a sort of fault, give it a fault.Kind, write a function that finds it
+// and add that to the list in detectors.go.
+//
 // Nothing here changes a cluster. Secrets are never requested, those in a file
 // are passed over, and all text that leaves the package is masked.
 package kube
@@ -63,14 +66,14 @@ func (c *Cluster) add(read *state.State) {
 
 // Options say what the incident is. Any may be left out.
 type Options struct {
-	// Service is where the symptom was seen. Faults in it and in what it calls
+	// Service is where the symptom was seen: a workload, a pod or a Job. Faults in it and in what it calls
 	// weigh a little more.
 	Service string
 	// Paged is when. Restarts count only near it, and a fault that is hours
 	// older weighs less.
 	Paged time.Time
-	// Context and Namespace go into the commands. Faults in other namespaces
-	// weigh less.
+	// Context and Namespace go into the commands. Namespace is the page's: faults
+	// in others are only leads, unless the paged service depends on them.
 	Context, Namespace string
 }
 
@@ -81,7 +84,7 @@ func (c *Cluster) Diagnose(opts Options) fault.Diagnosis {
 	c.mu.Unlock()
 
 	v := newView(settled, opts)
-	d := fault.Diagnosis{Faults: v.faults(), Calls: v.calls(), Workloads: len(v.apps), Placements: v.placements()}
+	d := fault.Diagnosis{Faults: v.faults(), Calls: v.calls(), Paged: v.pagedWorkload(), Workloads: len(v.apps), Placements: v.placements()}
 	for _, a := range v.apps {
 		if a.rollout != nil {
 			d.Rollouts = append(d.Rollouts, *a.rollout)
@@ -115,7 +118,7 @@ func (c *Cluster) Lacks(kind fault.Kind, subject string) string {
 			return "the details of the Services and pods"
 		}
 	}
-	if !slices.ContainsFunc(v.apps, func(a *app) bool { return a.answersTo(subject) && len(a.pods) > 0 }) {
+	if !slices.ContainsFunc(v.apps, func(a *app) bool { return a.answersTo(subject) && len(a.pods)+len(a.runs) > 0 }) {
 		return "a pod of it"
 	}
 	return ""

@@ -39,11 +39,15 @@ func (v *view) controllerTrouble(a *app) *finding {
 			return f
 		}
 	}
-	if ready >= wanted || slices.ContainsFunc(a.pods, func(p *state.Pod) bool { return live(p) && !p.Ready || wasEvicted(p) }) {
+	if ready >= wanted || slices.ContainsFunc(a.pods, func(p *state.Pod) bool { return live(p) && !p.Ready || wasEvicted(p) }) || a.trouble != nil && a.trouble.Strength > lead {
 		return nil // its pods tell more
 	}
 	f := a.finding(fault.Unavailable, likely, fmt.Sprintf("it has %d of %d pods ready", ready, wanted), w.CountSeen)
-	if f.symptom = true; ready > 0 || v.fresh(w.Created) {
+	if i := slices.IndexFunc(w.Conditions, func(c state.Condition) bool { return c.Type == "Available" && c.Status == "False" }); i >= 0 {
+		f.since = w.Conditions[i].Since
+	}
+	betweenPods := slices.ContainsFunc(a.pods, func(p *state.Pod) bool { return p.Phase == "Terminating" })
+	if f.symptom = true; ready > 0 || v.fresh(w.Created) || betweenPods && !a.needed() {
 		f.Strength = lead
 	}
 	return v.advise(f, "Read the events of the workload and its pods.")
@@ -74,18 +78,27 @@ func (v *view) refused(a *app, refusal state.Condition) *finding {
 	return v.advise(f, "Make the pod template meet the policy that refuses it, or mend the webhook.")
 }
 
+// scaledToZero convinces where the workload is known to be called, or has a Service
+// and was scaled down only just now.
 func (v *view) scaledToZero(a *app, w *state.Workload) *finding {
-	if !a.needed() || a.workload == nil || a.kind == "daemonset" ||
+	if !a.needed() && len(a.services) == 0 || a.workload == nil || a.kind == "daemonset" ||
 		slices.ContainsFunc(a.services, func(s *service) bool { return slices.ContainsFunc(s.apps, (*app).serving) }) {
 		return nil
 	}
 	in := v.in(a.namespace)
 	f := a.finding(fault.ScaledToZero, broken, "it is scaled to 0 replicas", w.CountSeen)
+	scaled := cmp.Or(v.event(&w.Meta, saying("ScalingReplicaSet", "Scaled down")), v.event(&w.Meta, saying("SuccessfulDelete")))
+	if !a.needed() && (scaled == nil || !v.recent(scaled.Last)) {
+		f.Strength = lead
+	}
+	if scaled != nil {
+		f.since = scaled.Last
+	}
 	f.Remedy = fault.Remedy{
 		Risk:    "Somebody, or an autoscaler, may have stopped it on purpose.",
 		Command: in.kubectl("scale", w.String(), "--replicas=1"), Undo: in.kubectl("scale", w.String(), "--replicas=0"),
 	}
-	return v.advise(v.see(f, v.event(&w.Meta, saying("ScalingReplicaSet", "Scaled down"))), "Scale it up again.")
+	return v.advise(v.see(f, scaled), "Scale it up again.")
 }
 
 func (a *app) serving() bool {

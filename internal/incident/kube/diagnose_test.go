@@ -64,7 +64,7 @@ func (s scenario) check(t *testing.T, file []byte, what string) {
 	}
 	lines := strings.Split(string(file), "\n")
 	for i, f := range d.Faults {
-		if i > 0 && f.Strength > d.Faults[0].Strength/2+0.01 || len(f.Citations) == 0 || f.Remedy.Summary == "" || len(f.Remedy.Checks) == 0 {
+		if i > 0 && f.Strength >= anomaly.Convincing || len(f.Citations) == 0 || f.Remedy.Summary == "" || len(f.Remedy.Checks) == 0 {
 			t.Errorf("a rival, or a fault without evidence or advice: %+v", f)
 		}
 		for _, seen := range f.Citations {
@@ -115,8 +115,15 @@ func TestHealthyClustersConvinceOfNothing(t *testing.T) {
 				Event("ReplicaSet/cart", "Warning", "FailedCreate", `serviceaccount "cart" not found`, "2m ago")
 		},
 		"a pod that is starting": func(o shop) { o.Unready("cart", "state: {running: {startedAt: 5s ago}}") },
-		"a full quota":           func(o shop) { quota(o, "services", "3", "3") },
-		"an optional address":    func(o shop) { o.SetSpec("store", "containers.0.env", `[{name: TRACER_ADDR, value: "tracer:4317"}]`) },
+		"restarts while starting": func(o shop) {
+			o.Set("Pod/cart", "metadata.creationTimestamp", "4m ago").Set("Pod/cart", "status.containerStatuses", `[{name: app, ready: true, restartCount: 3,
+				state: {running: {startedAt: 3m ago}}, lastState: {terminated: {reason: Error, exitCode: 1, startedAt: 200s ago, finishedAt: 195s ago}}}]`)
+		},
+		"a tiny CPU limit elsewhere": func(o shop) { o.SetSpec("store", "containers.0.resources", `{limits: {cpu: 10m}}`) },
+		"the node's resolver":        func(o shop) { o.SetSpec("cart", "dnsPolicy", "Default") },
+		"a word that is no host":     func(o shop) { o.SetSpec("web", "containers.0.env", `[{name: STORE_BACKEND, value: memory}]`) },
+		"a full quota":               func(o shop) { quota(o, "services", "3", "3") },
+		"an optional address":        func(o shop) { o.SetSpec("store", "containers.0.env", `[{name: TRACER_ADDR, value: "tracer:4317"}]`) },
 		"an outside address": func(o shop) {
 			o.SetSpec("store", "containers.0.env", `[{name: CART_URL, value: "https://cart.example:8443"}]`)
 		},
@@ -185,7 +192,7 @@ func TestATargetPortWithAnUnknownName(t *testing.T) {
 func TestCallsAndPlacement(t *testing.T) {
 	got := diagnose(t, kubetest.Shop(now))
 	want := fault.Diagnosis{
-		Calls: []fault.Call{{Caller: "cart", Callee: "store"}, {Caller: "web", Callee: "cart"}}, Workloads: 3,
+		Calls: []fault.Call{{Caller: "cart", Callee: "store"}, {Caller: "web", Callee: "cart"}}, Paged: "web", Workloads: 3,
 		Placements: map[string]fault.Placement{
 			"cart":  {Controller: "deployment", Namespace: "shop", Nodes: []string{"node-b"}},
 			"store": {Controller: "deployment", Namespace: "shop", Nodes: []string{"node-b"}},

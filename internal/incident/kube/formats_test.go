@@ -39,6 +39,17 @@ func TestDescriptionsByTheRealKubectl(t *testing.T) {
 	}
 }
 
+func TestAFailedJobByTheRealKubectl(t *testing.T) {
+	server := kubetest.Start(t, nightly(kubetest.Shop(time.Now()), "29571234", "Failed", "9m ago"))
+	opts := paged
+	opts.Service = "report"
+	for _, kinds := range []string{"jobs", "jobs,pods"} {
+		if f := first(t, read(t, kubectl(t, server, nil, "describe", kinds)).Diagnose(opts)); f.Subject != "report" || f.Kind != fault.FailedJob {
+			t.Errorf("from %s: got %+v", kinds, f)
+		}
+	}
+}
+
 func TestADumpByTheRealKubectl(t *testing.T) {
 	server := kubetest.Start(t, kubetest.Shop(now).CrashLoop("cart", "Error", 2))
 	server.SetLog(kubetest.PodName("cart"), "{\"level\":\"info\"}\n{\"level\":\"fatal\",\"msg\":\"no region\"}\n", "")

@@ -73,7 +73,7 @@ func Pin(ctx context.Context, kubeContext, namespace string) (*Kubectl, error) {
 // resources are what a snapshot reads after the pods. The last two belong to
 // the whole cluster.
 var resources = []string{
-	"events", "deployments.apps", "replicasets.apps", "statefulsets.apps", "daemonsets.apps",
+	"events", "deployments.apps", "replicasets.apps", "statefulsets.apps", "daemonsets.apps", "jobs.batch",
 	"services", "persistentvolumeclaims", "resourcequotas", "nodes", "persistentvolumes",
 }
 
@@ -115,8 +115,8 @@ func (k *Kubectl) readInto(ctx context.Context, c *Cluster, resource string) err
 	if err == nil {
 		err = c.Read(k.scope().kubectl(args...), bytes.NewReader(out))
 	}
-	if err != nil {
-		return fmt.Errorf("%s could not be read: %w", strings.TrimSuffix(resource, ".apps"), err)
+	if plural, _, _ := strings.Cut(resource, "."); err != nil {
+		return fmt.Errorf("%s could not be read: %w", plural, err)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ type Tail struct {
 }
 
 // Words returns the fatal line without the time that kubectl put before it.
-func (t Tail) Words() string { return logStamp().ReplaceAllString(t.Fatal.Quote, "") }
+func (t Tail) Words() string { return state.Unstamped(t.Fatal.Quote) }
 
 // Unexpected reports whether a gap is down to kubectl or the server, and not to a
 // lack of rights or to a log that does not exist.
@@ -98,10 +98,7 @@ func (t *Tail) read(ctx context.Context, k *Kubectl, args []string) {
 // is in trouble, the healthy ones are left out: their errors are not the cause.
 func (v *view) containersOf(service string) []podContainer {
 	var troubled, healthy []podContainer
-	for _, a := range v.apps {
-		if !a.answersTo(service) {
-			continue
-		}
+	for _, a := range v.called(service, "") {
 		for _, pod := range a.pods {
 			for _, c := range pod.Containers {
 				switch p := (podContainer{v, a, pod, c}); {

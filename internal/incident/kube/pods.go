@@ -45,7 +45,12 @@ func (p podContainer) event(wanted func(*state.Event) bool) *state.Event {
 func (v *view) podTrouble(a *app) *finding {
 	var worst *finding
 	for _, pod := range a.pods {
-		worst = strongest(worst, v.examine(a, pod))
+		f := v.examine(a, pod)
+		if v.isPagedPod(pod) && f != nil && f.Strength > lead {
+			worst = f
+			break
+		}
+		worst = strongest(worst, f)
 	}
 	if worst == nil {
 		return nil
@@ -54,7 +59,7 @@ func (v *view) podTrouble(a *app) *finding {
 	if !worst.pod.Ready && ready > 0 && worst.Strength > lead {
 		worst.Strength *= 1 - 0.4*float64(ready)/float64(max(existing, ready))
 	}
-	if a.kind == "job" { // a failed run serves nobody's requests
+	if a.kind == "job" && !a.paged { // a Job serves nobody's requests
 		worst.Strength = min(worst.Strength, lead)
 	}
 	return worst
@@ -63,8 +68,12 @@ func (v *view) podTrouble(a *app) *finding {
 func (v *view) examine(a *app, pod *state.Pod) *finding {
 	whole := podContainer{v, a, pod, &state.Container{}}
 	switch {
+	case pod.Phase == "Failed" && a.kind == "job":
+		return nil // failedJob judges the run as a whole
 	case wasEvicted(pod):
 		return whole.evicted()
+	case pod.Phase == "Failed":
+		return v.failedPod(a, pod)
 	case !live(pod):
 		return nil
 	case pod.Phase == "Pending" && pod.Node == "" && (pod.Detail > state.Row || pod.Containers[0].Now.Phase == ""):

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/kube/fault"
@@ -19,8 +20,8 @@ const (
 	exitTerminated = 128 + 15
 )
 
-// logStamp is what kubectl logs --timestamps puts before a line.
-var logStamp = text.Pattern(`^\d{4}-\d\d-\d\dT\S+ `)
+// maxWords is how much of a log's line a finding quotes.
+const maxWords = 240
 
 // restarting explains a container that is down after an exit, or was lately.
 func (p podContainer) restarting() *finding {
@@ -47,6 +48,8 @@ func (p podContainer) restarting() *finding {
 
 	f := p.whyItExits(exit)
 	switch {
+	case !down && p.Ready && p.gotOverStartUp(exit):
+		f.Strength = lead
 	case f.Kind == fault.OOMKill && !ongoing:
 		f.Strength = likely
 	case !ongoing, !down && p.Ready && repeats < 3 && f.Strength < named:
@@ -58,14 +61,53 @@ func (p podContainer) restarting() *finding {
 		f.What += "; it has restarted " + text.Count(p.Restarts, "time")
 		f.Citations = append(f.Citations, p.RestartsSeen)
 	}
-	if p.unbroken(p.pod.Created, p.Restarts) {
-		f.since = p.pod.Created
-	}
-	f.since = cmp.Or(f.since, p.began(p.event(saying("BackOff"))), exit.Finished)
+	f.since = p.restartingSince(f, exit)
 	if p.Name != "" && p.Restarts > 0 {
 		f.Remedy.Checks = append(f.Remedy.Checks, p.in(f.Namespace).kubectl("logs", p.pod.String(), "-c", p.Name, "--previous", "--tail=50"))
 	}
 	return f
+}
+
+// gotOverStartUp reports that the container exited only while its pod was new, as
+// many do until what they need is up, and has since run far longer than it did then.
+func (p podContainer) gotOverStartUp(exit state.Run) bool {
+	if !exit.Finished.Known() || !p.pod.Created.Known() {
+		return false
+	}
+	finished := p.time(exit.Finished)
+	age := finished.Sub(p.time(p.pod.Created))
+	lasted := age / time.Duration(max(p.Restarts, 1))
+	if exit.Started.Known() {
+		lasted = finished.Sub(p.time(exit.Started))
+	}
+	return age < slowestRepeat && p.taken.Sub(p.time(cmp.Or(p.Now.Started, exit.Finished))) > max(2*lasted, startUp/2)
+}
+
+// restartingSince dates a run of restarts. Their count is for the pod's whole life,
+// so it dates them only where it is too high to have built up lately.
+func (p podContainer) restartingSince(f *finding, exit state.Run) state.Moment {
+	created, backOff := p.pod.Created, p.began(p.event(saying("BackOff")))
+	hourly := created.Known() && p.taken.Sub(p.time(created)) > chronic && int(p.taken.Sub(p.time(created))/time.Hour) <= p.Restarts
+	countless := created.Known() && !backOff.Known() && p.Restarts > int(chronic/longestBackOff)
+	if p.unbroken(created, p.Restarts) || hourly || countless {
+		return created
+	}
+	return cmp.Or(f.since, backOff, exit.Finished)
+}
+
+// quoteLastWords adds to f what the container said as it ended, and returns that.
+func (p podContainer) quoteLastWords(f *finding, exit state.Run) string {
+	words := exit.Message
+	if log := p.app.lastWords(); log != nil && words == "" {
+		f.Citations = slices.Insert(f.Citations, 0, log.Fatal)
+		if log.Gravity > state.Ordinary {
+			words = state.Unstamped(log.Fatal.Quote)
+		}
+	}
+	if words != "" {
+		f.What += " (" + text.Clip(state.Safe(words), maxWords) + ")"
+	}
+	return words
 }
 
 func (p podContainer) whyItExits(exit state.Run) *finding {
@@ -80,16 +122,7 @@ func (p podContainer) whyItExits(exit state.Run) *finding {
 		what = fmt.Sprintf("%s exits with code %d", p.title(), exit.ExitCode)
 	}
 	f := p.finding(fault.CrashLoop, broken, what, exit.Seen)
-	words := exit.Message
-	if log := p.app.lastWords(); log != nil && words == "" {
-		f.Citations = slices.Insert(f.Citations, 0, log.Fatal)
-		if log.Gravity > state.Ordinary {
-			words = logStamp().ReplaceAllString(log.Fatal.Quote, "")
-		}
-	}
-	if words != "" {
-		f.What += " (" + text.Clip(state.Safe(words), 240) + ")"
-	}
+	words := p.quoteLastWords(f, exit)
 	if mount := p.forbiddenMount(words); mount != "" {
 		f.Kind, f.Strength = fault.VolumeTrouble, named
 		f.What = fmt.Sprintf("it lacks permission on its volume %s at %s: %s", p.Mounts[mount], mount, f.What)

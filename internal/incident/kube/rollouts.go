@@ -35,7 +35,7 @@ func (v *view) lastRollout(a *app) *fault.Rollout {
 	seen := cmp.Or(now.RevisionSeen, now.Seen)
 	seen.Quote = state.Safe(seen.Quote)
 	return &fault.Rollout{
-		Service: a.name, Namespace: a.namespace, At: v.date(v.rolledOut(a, now)), Revision: now.Revision, What: state.Safe(what), Citation: seen,
+		Service: a.subject, Namespace: a.namespace, At: v.date(v.rolledOut(a, now)), Revision: now.Revision, What: state.Safe(what), Citation: seen,
 		Remedy: fault.Remedy{
 			Summary: fmt.Sprintf("Roll %s back to the revision before.", a.name),
 			Risk:    "The older revision must still suit today's data and configuration, and the next deployment will undo the rollback.",

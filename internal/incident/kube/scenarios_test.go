@@ -47,6 +47,11 @@ func killed(o shop, probe, complaint string) {
 		Event("Pod/cart", "Normal", "Killing", "Container app failed liveness probe, will be restarted", "25s ago")
 }
 
+// dying makes a service crash again and again with a message.
+func dying(o shop, service, message string) shop {
+	return o.CrashLoop(service, "Error", 1).Set("Pod/"+service, "status.containerStatuses.0.lastState.terminated.message", fmt.Sprintf("%q", message))
+}
+
 func unready(o shop, service, complaint string) shop {
 	return o.Unready(service, "state: {running: {startedAt: 3m ago}}").
 		Event("Pod/"+service, "Warning", "Unhealthy", "Readiness probe failed: "+complaint, "5s ago")
@@ -196,6 +201,39 @@ var scenarios = []scenario{
 	{name: "scaled to zero", breakIt: func(o shop) {
 		o.Delete("Pod/cart").Set("Deployment/cart", "spec.replicas", "0").Set("Deployment/cart", "status", "{observedGeneration: 2}")
 	}, subject: "cart", kind: fault.ScaledToZero, what: "scaled to 0", command: "scale deployment/cart --replicas=1"},
+	{name: "port in a variable of its own", breakIt: func(o shop) {
+		o.SetSpec("web", "containers.0.env", `[{name: CART_HOST, value: cart}, {name: CART_PORT, value: "7071"}]`)
+	}, subject: "web", kind: fault.BadAddress, what: "CART_HOST points at cart:7071, but Service cart offers port 7070",
+		command: "set env deployment/web --containers=app --env=CART_HOST=cart --env=CART_PORT=7070"},
+	{name: "password unlike the datastore's", breakIt: func(o shop) {
+		o.CrashLoop("cart", "Error", 1).SetSpec("store", "containers.0.env", `[{name: REDIS_USER, value: cart}, {name: REDIS_PASSWORD, value: another}]`)
+	}, subject: "cart", kind: fault.BadCredentials, what: "password for store in its STORE_URL differs from the one that store sets in REDIS_PASSWORD"},
+	{name: "password unlike a peer's", breakIt: func(o shop) {
+		o.CrashLoop("cart", "Error", 1).AddService("mail", "node-a", 2525, `[{name: DB_HOST, value: store}, {name: DB_USER, value: cart}, {name: DB_PASS, value: another}]`)
+	}, subject: "cart", kind: fault.BadCredentials, what: "differs from the one that mail uses"},
+	{name: "password refused", breakIt: func(o shop) { dying(o, "cart", "WRONGPASS invalid username-password pair") },
+		subject: "cart", kind: fault.BadCredentials, what: "its user or password is refused (WRONGPASS"},
+	{name: "no connections left", breakIt: func(o shop) { dying(o, "cart", "ERR max number of clients reached") },
+		subject: "store", kind: fault.ConnectionsRefused, what: "it has no connections left, which stops cart"},
+	{name: "two containers on one port", breakIt: func(o shop) {
+		o.CrashLoop("cart", "Error", 1).
+			Set("Pod/cart", "spec.containers", `[{name: app, ports: [{containerPort: 7070, protocol: TCP}]}, {name: proxy, ports: [{containerPort: 7070, protocol: TCP}]}]`).
+			Set("Pod/cart", "status.containerStatuses", `[{name: proxy, ready: true, state: {running: {startedAt: 3m ago}}},
+				{name: app, restartCount: 4, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 1, finishedAt: 20s ago}}}]`)
+	}, subject: "cart", kind: fault.PortConflict, what: "containers app and proxy both listen on port 7070"},
+	{name: "port taken", breakIt: func(o shop) { dying(o, "cart", "listen tcp :7070: bind: address already in use") },
+		subject: "cart", kind: fault.PortConflict, what: "its port is in use"},
+	{name: "a Service that does not resolve", breakIt: func(o shop) { dying(o, "cart", "lookup store on 192.0.2.53:53: no such host") },
+		subject: "cart", kind: fault.DNSFailure, what: "cannot resolve store, though that Service exists"},
+	{name: "the cluster's DNS", breakIt: func(o shop) {
+		dying(dying(o, "cart", "getaddrinfo EAI_AGAIN store"), "web", "getaddrinfo EAI_AGAIN cart")
+	},
+		subject: "kube-dns", kind: fault.DNSFailure, what: "2 workloads cannot resolve Services"},
+	{name: "too little CPU", breakIt: func(o shop) { o.SetSpec("web", "containers.0.resources", `{limits: {cpu: 15m}}`) },
+		subject: "web", kind: fault.CPUThrottling, what: "CPU limit of only 15m", command: "set resources deployment/web --containers=app --limits=cpu=250m"},
+	{name: "failed pod", breakIt: func(o shop) {
+		o.Set("Pod/cart", "status", `{phase: Failed, containerStatuses: [{name: app, state: {terminated: {reason: Error, exitCode: 3, finishedAt: 2m ago}}}]}`)
+	}, subject: "cart", kind: fault.FailedPod, what: "its container app exited with code 3"},
 	{name: "evicted", breakIt: func(o shop) {
 		o.Set("Pod/cart", "status", `{phase: Failed, reason: Evicted, message: "The node was low on resource: memory."}`)
 	}, subject: "cart", kind: fault.Evicted, what: "low on resource: memory"},

@@ -44,6 +44,9 @@ func (v *view) joinServices() {
 	for _, object := range v.Services {
 		s := &service{Service: object}
 		v.services[place{s.Namespace, s.Name}] = s
+		if s.proxied() && s.ClusterIP != "" {
+			v.byIP[s.ClusterIP] = s
+		}
 		for _, a := range v.candidates(s) {
 			if slices.ContainsFunc(a.labelSets(), s.Selector.Selects) {
 				s.apps, a.services = append(s.apps, a), append(a.services, s)
@@ -134,7 +137,8 @@ func (v *view) selectsNothing(s *service) *finding {
 		if len(v.labelled) == 0 {
 			return nil
 		}
-		absent := &app{place: place{s.Namespace, s.Name}, callers: s.callers}
+		absent := unread(place{s.Namespace, s.Name})
+		absent.callers, absent.subject = s.callers, v.subjectOfService(s)
 		f := absent.finding(fault.SelectorMismatch, lead, what+", which no pod or workload has", s.SelectorSeen)
 		if len(s.callers) > 0 || s.Name == v.opts.Service {
 			f.Strength = likely

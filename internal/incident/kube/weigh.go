@@ -22,11 +22,15 @@ const (
 	broken = 6.0
 	// likely is a mistake whose harm is inferred.
 	likely = 4.5
-	// lead is what healthy clusters show too, and what a victim shows.
+	// possible is a setting that would harm the paged service, with no sign that it has.
+	possible = 3.0
+	// victim is the most for what another fault explains.
+	victim = 2.5
+	// lead is what healthy clusters show too.
 	lead = 2.0
 )
 
-const maxSightings = 5
+const maxCitations = 5
 
 // A finding is a fault while it is being weighed.
 type finding struct {
@@ -44,7 +48,7 @@ type finding struct {
 
 func (a *app) finding(kind fault.Kind, strength float64, what string, seen ...fault.Citation) *finding {
 	return &finding{app: a, Fault: fault.Fault{
-		Subject: a.name, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Citations: seen,
+		Subject: a.subject, SubjectKind: fault.Service, Namespace: a.namespace, Kind: kind, Strength: strength, What: what, Citations: seen,
 	}}
 }
 
@@ -66,17 +70,7 @@ func strongest(a, b *finding) *finding {
 
 // faults gathers every finding, tells causes from victims and ranks them.
 func (v *view) faults() []fault.Fault {
-	var all []*finding
-	for _, a := range v.apps {
-		all = append(all, v.podTrouble(a), v.controllerTrouble(a), v.missingService(a))
-		for _, addr := range a.addresses {
-			all = append(all, v.badAddress(addr))
-		}
-	}
-	for _, s := range v.Services {
-		all = append(all, v.serviceTrouble(v.services[place{s.Namespace, s.Name}]))
-	}
-	all = slices.DeleteFunc(all, func(f *finding) bool { return f == nil })
+	all := v.detect()
 	for _, f := range all {
 		v.weigh(f)
 	}
@@ -87,7 +81,7 @@ func (v *view) faults() []fault.Fault {
 	var faults []fault.Fault
 	for _, f := range all {
 		for cause := f.cause; cause != nil; cause = cause.cause {
-			f.Strength = min(f.Strength, cause.Strength/2)
+			f.Strength = min(f.Strength, cause.Strength/2, victim)
 		}
 		faults = append(faults, v.finish(f))
 	}
@@ -98,27 +92,48 @@ func (v *view) faults() []fault.Fault {
 }
 
 // blameDependencies marks an app that merely crashes or is not ready as the
-// victim of something it calls, if that is broken too.
+// victim of something it calls, if that is broken too, or of a mistake of its own.
 func (v *view) blameDependencies(all []*finding) {
-	worst := map[*app]*finding{}
+	worst, mistakes := map[*app]*finding{}, map[*app][]*finding{}
 	for _, f := range all {
-		worst[f.app] = strongest(worst[f.app], f)
+		if worst[f.app] = strongest(worst[f.app], f); f.Strength >= likely && f.Kind != fault.ConnectionsRefused {
+			mistakes[f.app] = append(mistakes[f.app], f)
+		}
 	}
 	for _, f := range all {
 		if !f.symptom || f.cause != nil {
 			continue
 		}
 		var cause *finding
-		for _, addr := range f.app.addresses {
-			if g := worst[addr.callee]; addr.callee != nil && g != nil && g.Strength >= likely && !g.follows(f) && (!v.predatesIncident(g) || v.predatesIncident(f)) {
+		for _, callee := range v.dependencies(f.app) {
+			if g := worst[callee]; g != nil && g.Strength >= likely && !g.follows(f) && (!v.predatesIncident(g) || v.predatesIncident(f)) {
 				cause = strongest(cause, g)
 			}
 		}
-		if own := worst[f.app]; own.Kind == fault.BadAddress && own.Strength >= likely {
-			cause = own
+		for _, own := range mistakes[f.app] {
+			explains := own.Kind == fault.BadAddress || f.Kind == fault.ConnectionsRefused || own.Kind == fault.CPUThrottling && f.Kind == fault.FailingProbe
+			if explains && !own.follows(f) {
+				cause = own
+			}
 		}
 		f.cause = cause
 	}
+}
+
+// dependencies returns the apps that a's settings name, and those that its last
+// words say it could not reach.
+func (v *view) dependencies(a *app) []*app {
+	var callees []*app
+	for _, addr := range a.addresses {
+		callees = append(callees, addr.callee)
+	}
+	if seen, ok := a.lastUnreachable(); ok {
+		callees = append(callees, v.datastoreOf(a, seen.Quote))
+		for _, s := range v.servicesIn(a, seen.Quote) {
+			callees = append(callees, s.meant)
+		}
+	}
+	return slices.DeleteFunc(callees, func(callee *app) bool { return callee == nil })
 }
 
 func (f *finding) follows(other *finding) bool {
@@ -166,22 +181,30 @@ func (v *view) predatesIncident(f *finding) bool {
 // weigh adjusts a strength by how much the finding has to do with the page.
 func (v *view) weigh(f *finding) {
 	onPath := f.app != nil && f.app.onPath
-	if v.predatesIncident(f) {
-		if f.Strength /= 2; !onPath {
-			f.Strength = min(f.Strength, lead)
-		}
+	switch {
+	case !v.predatesIncident(f):
+	case f.app != nil && f.app.paged:
+		f.Strength = max(f.Strength/2, min(f.Strength, anomaly.Convincing))
+	case onPath:
+		f.Strength /= 2
+	default:
+		f.Strength = min(f.Strength/2, lead)
 	}
 	switch {
 	case onPath && f.Strength >= anomaly.Convincing:
 		f.Strength += 0.5
-	case !onPath && f.Namespace != "" && v.opts.Namespace != "" && f.Namespace != v.opts.Namespace:
+	case onPath || !v.elsewhere(f.Namespace):
+	case f.Namespace == "kube-system": // every namespace depends on it
 		f.Strength /= 2
+	default:
+		f.Strength = min(f.Strength/2, lead)
 	}
 }
 
 // finish makes a finding fit to show.
 func (v *view) finish(f *finding) fault.Fault {
 	out := f.Fault
+	out.Subject = v.subjectOf(f)
 	out.Strength, out.Onset = math.Round(min(f.Strength, anomaly.MaxStrength)*100)/100, v.date(f.since)
 	if f.app != nil {
 		if f.Strength >= anomaly.Convincing && f.cause == nil {
@@ -197,7 +220,7 @@ func (v *view) finish(f *finding) fault.Fault {
 	out.Citations = nil
 	for _, seen := range f.Citations {
 		seen.Quote = state.Safe(seen.Quote)
-		if seen.Line > 0 && len(out.Citations) < maxSightings && !slices.Contains(out.Citations, seen) {
+		if seen.Line > 0 && len(out.Citations) < maxCitations && !slices.Contains(out.Citations, seen) {
 			out.Citations = append(out.Citations, seen)
 		}
 	}

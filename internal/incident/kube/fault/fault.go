@@ -6,7 +6,10 @@ import "time"
 
 // A Fault is one thing that is wrong, and whom to blame for it.
 type Fault struct {
-	// Subject is the bare name of the service, node or namespace to blame.
+	// Subject is the name of the service, node or namespace to blame. Where the page
+	// names a pod or a Job's run, a fault in that has the page's name. Of workloads
+	// that share a name, all but one are called name.namespace, here and throughout
+	// a Diagnosis.
 	Subject     string      `json:"subject"`
 	SubjectKind SubjectKind `json:"subject_kind"`
 	// Namespace is empty for a node, and where the evidence does not give it.
@@ -16,7 +19,7 @@ type Fault struct {
 	// "its Service selects app=carts, but its pods are labelled app=cart".
 	What string `json:"what"`
 	// Strength is on the scale of package anomaly: 3 is convincing and 10 the
-	// most. The victim of another fault is weaker than that fault.
+	// most. The victim of another fault is never convincing.
 	Strength float64 `json:"strength"`
 	// Onset is the first moment at which it showed, or zero if that is unknown.
 	Onset time.Time `json:"onset,omitzero"`
@@ -76,6 +79,21 @@ const (
 	ScaledToZero Kind = "scaled_to_zero"
 	// Evicted is a pod that its node threw out.
 	Evicted Kind = "evicted"
+	// FailedJob is a Job that has given up.
+	FailedJob Kind = "failed_job"
+	// FailedPod is a pod that has ended in failure, and that nothing has replaced.
+	FailedPod Kind = "failed_pod"
+	// CPUThrottling is a container that its CPU limit holds back.
+	CPUThrottling Kind = "cpu_throttling"
+	// PortConflict is a container whose port something else has taken.
+	PortConflict Kind = "port_conflict"
+	// DNSFailure is a workload that cannot resolve the names of Services, or a
+	// cluster's DNS that does not answer.
+	DNSFailure Kind = "dns_failure"
+	// BadCredentials is a workload whose user or password is wrong.
+	BadCredentials Kind = "bad_credentials" //nolint:gosec // the name of a kind
+	// ConnectionsRefused is a datastore that turns its clients away.
+	ConnectionsRefused Kind = "connections_refused"
 	// Unavailable is a workload that lacks ready pods for no more exact reason.
 	Unavailable Kind = "workload_unavailable"
 )
@@ -128,6 +146,9 @@ type Diagnosis struct {
 	Faults   []Fault   `json:"faults,omitempty"`
 	Rollouts []Rollout `json:"rollouts,omitempty"`
 	Calls    []Call    `json:"calls,omitempty"`
+	// Paged is the workload that the page is about, as Calls and Placements name it.
+	// It is empty if the snapshot does not show it.
+	Paged string `json:"paged,omitempty"`
 	// Workloads counts those examined.
 	Workloads int `json:"workloads"`
 	// Placements has each service that has a pod on a node.
@@ -137,7 +158,7 @@ type Diagnosis struct {
 // A Placement says where a service runs.
 type Placement struct {
 	// Controller is deployment, statefulset or daemonset. It is empty for any other
-	// sort, and if the name could mean the workloads of several namespaces.
+	// sort, and where the service's name is not the workload's own.
 	Controller string `json:"controller,omitempty"`
 	Namespace  string `json:"namespace,omitempty"`
 	// Nodes lets a caller see that the services which slowed down share a node.

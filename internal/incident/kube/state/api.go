@@ -32,6 +32,8 @@ func (f *file) object(kind string, n *node) {
 		f.pod(meta, n)
 	case "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet":
 		f.workload(meta, n)
+	case "Job":
+		f.job(meta, status)
 	case "Service":
 		f.service(meta, spec)
 	case "Node":

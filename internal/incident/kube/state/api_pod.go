@@ -41,6 +41,7 @@ func (f *file) run(state *node) Run {
 			return Run{
 				Phase: phase, Reason: n.str("reason"), Message: n.str("message"), ExitCode: n.num("exitCode"),
 				Started: f.moment(n.str("startedAt")), Finished: f.moment(n.str("finishedAt")), Seen: f.at(cmp.Or(n.get("reason"), n)),
+				MessageSeen: f.at(n.get("message")),
 			}
 		}
 	}
@@ -52,6 +53,10 @@ func (f *file) spec(n *node) Spec {
 	s := Spec{
 		ServiceAccount: n.str("serviceAccountName"), Claims: map[string]string{},
 		NodeSelector: n.labels("nodeSelector"), SelectorSeen: f.at(n.get("nodeSelector")),
+		DNS: DNS{
+			Policy: n.str("dnsPolicy"), HostNetwork: n.str("hostNetwork") == "true", Nameservers: n.values("dnsConfig", "nameservers"),
+			Seen: f.at(cmp.Or(n.get("dnsPolicy"), n.get("hostNetwork"))),
+		},
 	}
 	for _, group := range []string{"initContainers", "containers"} {
 		for i, c := range n.list(group) {
@@ -98,20 +103,25 @@ func (f *file) container(n *node, index int, init bool) *Container {
 		Name: n.str("name"), Image: n.str("image"), Init: init, Index: index, ImageSeen: f.at(n.get("image")),
 		Limits: f.amounts(n.get("resources", "limits")), Requests: f.amounts(n.get("resources", "requests")),
 		Liveness: f.probe(n.get("livenessProbe")), Readiness: f.probe(n.get("readinessProbe")), Startup: f.probe(n.get("startupProbe")),
-		Command: digest(append(n.values("command"), n.values("args")...)...), Mounts: map[string]string{},
+		Mounts: map[string]string{},
 	}
 	for _, p := range n.list("ports") {
 		c.Ports = append(c.Ports, Port{
 			Name: p.str("name"), Number: p.str("containerPort"), Protocol: cmp.Or(p.str("protocol"), "TCP"), Seen: f.at(p.get("containerPort")),
 		})
 	}
+	var env environment
 	for _, e := range n.list("env") {
-		v := newVariable(e.str("name"), e.str("value"), f.at(cmp.Or(e.get("value"), e.get("name"))))
-		for _, source := range e.list("valueFrom") {
-			v.Digest = digest(source.str("name"), source.str("key"))
+		s := setting{name: e.str("name"), value: e.str("value"), seen: f.at(cmp.Or(e.get("value"), e.get("name")))}
+		if passwordName().MatchString(s.name) { // so that nobody is sent to the line with the password
+			s.seen = f.at(e.get("name"))
 		}
-		c.Env = append(c.Env, v)
+		for _, source := range e.list("valueFrom") {
+			s.reference = source.str("name") + "/" + source.str("key")
+		}
+		env = append(env, s)
 	}
+	c.configure(env, slices.Concat(n.list("command"), n.list("args")), f.at)
 	for _, m := range n.list("volumeMounts") {
 		c.Mounts[m.str("mountPath")] = m.str("name")
 	}

@@ -57,19 +57,24 @@ func (f *file) describedContainer(n *node, index int, init bool) *Container {
 		Name: n.key, Image: n.str("Image"), Init: init, Index: index, ImageSeen: f.at(n.get("Image")),
 		Limits: f.amounts(n.get("Limits")), Requests: f.amounts(n.get("Requests")), Mounts: map[string]string{},
 		Liveness: f.describedProbe(n.get("Liveness")), Readiness: f.describedProbe(n.get("Readiness")), Startup: f.describedProbe(n.get("Startup")),
-		Command: digest(append(n.items("Command"), n.items("Args")...)...),
-		Now:     f.describedRun(n.get("State")), Last: f.describedRun(n.get("Last State")),
+		Now: f.describedRun(n.get("State")), Last: f.describedRun(n.get("Last State")),
 		Ready: n.str("Ready") == "True", Restarts: n.num("Restart Count"), RestartsSeen: f.at(n.get("Restart Count")),
 	}
 	ports := cmp.Or(n.get("Port"), n.get("Ports"))
 	for _, m := range describedPort().FindAllStringSubmatch(ports.str(), -1) {
 		c.Ports = append(c.Ports, Port{Name: m[3], Number: m[1], Protocol: m[2], Seen: f.at(ports)})
 	}
+	var env environment
 	for _, e := range n.list("Environment") {
+		s := setting{name: strings.Clone(e.key), value: e.value, seen: f.at(e)}
+		if strings.HasPrefix(s.value, "<set to the key") {
+			s.value, s.reference = "", s.value
+		}
 		if e.key != e.text { // else it continues a value
-			c.Env = append(c.Env, newVariable(strings.Clone(e.key), e.value, f.at(e)))
+			env = append(env, s)
 		}
 	}
+	c.configure(env, slices.Concat(n.list("Command"), n.list("Args")), f.at)
 	for _, m := range n.list("Mounts") {
 		if words := strings.Fields(m.text); len(words) > 2 && words[1] == "from" {
 			c.Mounts[words[0]] = words[2]
@@ -82,6 +87,7 @@ func (f *file) describedRun(n *node) Run {
 	return Run{
 		Phase: strings.ToLower(n.str()), Reason: n.str("Reason"), Message: n.str("Message"), ExitCode: n.num("Exit Code"),
 		Started: f.moment(n.str("Started")), Finished: f.moment(n.str("Finished")), Seen: f.at(cmp.Or(n.get("Reason"), n)),
+		MessageSeen: f.at(n.get("Message")),
 	}
 }
 

@@ -151,7 +151,8 @@ var describedKinds = []struct {
 }{
 	{"Data", "secret", nil},
 	{"API Version", "custom", nil},
-	{"Parallelism", "job", nil},
+	{"Concurrency Policy", "cronjob", nil},
+	{"Pods Statuses", "job", (*file).describedJob},
 	{"Containers", "pod", (*file).describedPod},
 	{"StrategyType", "deployment", (*file).describedWorkload},
 	{"Desired Number of Nodes Scheduled", "daemonset", (*file).describedWorkload},

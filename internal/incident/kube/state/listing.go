@@ -30,6 +30,7 @@ type header struct {
 var listedKinds = []struct{ kind, columns string }{
 	{"pod", "READY STATUS RESTARTS"},
 	{"node", "STATUS ROLES"},
+	{"job", "COMPLETIONS"},
 	{"daemonset", "DESIRED CURRENT READY UP-TO-DATE"},
 	{"deployment", "READY UP-TO-DATE AVAILABLE"},
 	{"replicaset", "DESIRED CURRENT READY"},
@@ -50,6 +51,9 @@ var (
 // parseHeader returns nil unless line is a header of kubectl's. Its kind is
 // empty for a table that says nothing of faults.
 func parseHeader(line string) *header {
+	if h := parseUsageHeader(line); h != nil {
+		return h
+	}
 	if !strings.HasPrefix(line, "NAME") && !strings.HasPrefix(line, "LAST SEEN") || line != strings.ToUpper(line) {
 		return nil
 	}
@@ -147,6 +151,10 @@ func (l *listing) row(cell func(column string) string, seen fault.Citation) {
 		if strings.Contains(cell("READY"), "/") {
 			l.Pods = append(l.Pods, listedPod(meta, cell))
 		}
+	case "job":
+		l.Jobs = append(l.Jobs, listedJob(meta, cell))
+	case usageKind:
+		l.Usage = append(l.Usage, listedUsage(meta, cell))
 	case "node":
 		l.Nodes = append(l.Nodes, listedNode(meta, cell))
 	case "service":
@@ -211,10 +219,23 @@ func listedPod(meta Meta, cell func(string) string) *Pod {
 		p.Phase = "Succeeded"
 	case status == "Terminating", status == "Pending", status == "Unknown":
 		p.Phase, c.Now = status, Run{}
-	case status == "Evicted", status == "ContainerStatusUnknown", strings.HasPrefix(status, "OutOf"):
+	case slices.Contains(podReasons, status), strings.HasPrefix(status, "OutOf"):
 		p.Phase, p.Reason = "Failed", status
-	case status == "Error", status == "OOMKilled":
+	case slices.Contains(exitReasons, status), strings.HasPrefix(status, "ExitCode:"), strings.HasPrefix(status, "Signal:"):
 		c.Now.Phase = "terminated"
+		if c.Restarts == 0 && ready == "0" { // the kubelet makes a first restart at once, if it makes any
+			p.Phase = "Failed"
+		}
+	case status == "Failed":
+		p.Phase, c.Now = status, Run{}
 	}
 	return p
 }
+
+// The STATUS of a pod that has failed is the pod's reason or its container's.
+var (
+	podReasons = []string{
+		"Evicted", "ContainerStatusUnknown", "DeadlineExceeded", "NodeAffinity", "NodeShutdown", "Shutdown", "Terminated", "UnexpectedAdmissionError",
+	}
+	exitReasons = []string{"Error", "OOMKilled", "ContainerCannotRun", "StartError"}
+)

@@ -33,6 +33,10 @@ type Log struct {
 	Gravity Gravity
 	// Unreachable holds the last lines that tell of a failed connection.
 	Unreachable []fault.Citation
+	// Errors holds the last line of each class of error, among the last lines.
+	Errors map[ErrorClass]fault.Citation
+	// Engines are the kinds of datastore that its errors and their stack traces mention.
+	Engines []Engine
 }
 
 // Gravity says how likely a line is to be the reason for an exit.
@@ -48,7 +52,7 @@ const (
 var (
 	fatalWords   = []string{"panic:", "fatal", "critical", "[emerg]", "unhandled exception", "uncaught", "exception in thread", "segmentation fault", "out of memory", "outofmemory"}
 	failureWords = []string{"error", "exception", "failed", "denied", "not permitted", "cannot ", "can't ", "could not ", "unable to ", "refused", "no such ", "not found", "read-only file"}
-	causeWords   = []string{"denied", "not permitted", "read-only file", "no such ", "no space", "refused", "already in use", "not found", "too many open"}
+	causeWords   = []string{"denied", "not permitted", "read-only file", "no such ", "no space", "refused", "already in use", "not found", "too many "}
 	networkWords = []string{
 		"refused", "no such host", "timeout", "timed out", "unavailable", "unreachable", "no route", "not resolve", "resolution", "resolver",
 		"enotfound", "unknownhost", "not known", "to connect",
@@ -59,7 +63,7 @@ var (
 func ReadLog(name string, r io.Reader) (*Log, error) { return readLog(name, text.NewReader(r), 0) }
 
 func readLog(name string, r io.Reader, number int) (*Log, error) {
-	log, lines := &Log{}, bufio.NewReaderSize(r, maxLine)
+	log, lines := &Log{Errors: map[ErrorClass]fault.Citation{}}, bufio.NewReaderSize(r, maxLine)
 	for {
 		raw, more, err := lines.ReadLine()
 		line := strings.TrimRight(string(raw), " \t")
@@ -77,6 +81,12 @@ func readLog(name string, r io.Reader, number int) (*Log, error) {
 		}
 	}
 	log.Fatal.Quote = Safe(log.Fatal.Quote)
+	for class, seen := range log.Errors {
+		seen.Quote = Safe(seen.Quote)
+		if log.Errors[class] = seen; number-seen.Line > lastWords {
+			delete(log.Errors, class)
+		}
+	}
 	for i := range log.Unreachable {
 		log.Unreachable[i].Quote = Safe(log.Unreachable[i].Quote)
 	}
@@ -84,18 +94,30 @@ func readLog(name string, r io.Reader, number int) (*Log, error) {
 }
 
 func (l *Log) note(seen fault.Citation) {
-	lower := strings.ToLower(seen.Quote)
+	lower := strings.ToLower(Unstamped(seen.Quote))
 	has := func(word string) bool { return strings.Contains(lower, word) }
-	gravity := Ordinary
+	class, gravity := Classify(lower), Ordinary
 	switch {
+	case lower == "":
+		return
 	case lower[0] == '\t' || strings.HasPrefix(lower, "  "): // a frame of a stack trace
 		if l.Fatal.Line > 0 {
+			l.noteEngine(lower)
 			return
 		}
+	case class != "" && !routineLevel().MatchString(lower):
+		if gravity = Failure; slices.ContainsFunc(fatalWords, has) {
+			gravity = Fatal
+		}
+		l.Errors[class] = seen
+	case !slices.ContainsFunc(fatalWords, has) && !slices.ContainsFunc(failureWords, has), routineLevel().MatchString(lower):
 	case slices.ContainsFunc(fatalWords, has):
 		gravity = Fatal
-	case slices.ContainsFunc(failureWords, has):
+	default:
 		gravity = Failure
+	}
+	if gravity > Ordinary {
+		l.noteEngine(lower)
 	}
 	// "Exiting" often follows the line that says why.
 	explained := l.Gravity > Ordinary && seen.Line-l.Fatal.Line <= afterword && givesCause(l.Fatal.Quote) && !givesCause(lower)
@@ -108,6 +130,22 @@ func (l *Log) note(seen fault.Citation) {
 		l.Unreachable = append(l.Unreachable[max(0, len(l.Unreachable)-keptFailures+1):], seen)
 	}
 }
+
+func (l *Log) noteEngine(line string) {
+	if e := EngineIn(line); e != "" && !slices.Contains(l.Engines, e) {
+		l.Engines = append(l.Engines, e)
+	}
+}
+
+var (
+	// stamp is what kubectl logs --timestamps puts before a line.
+	stamp = text.Pattern(`^\d{4}-\d\d-\d\dT\S+( |$)`)
+	// routineLevel is the level of a line that reports no failure, whatever words it has.
+	routineLevel = text.Pattern(`^[\d\s:.,/+tz\[\]-]*(info|debug|trace)[\s\]]|\b(level|severity)"?[=:] ?"?(info|debug|trace)\b`)
+)
+
+// Unstamped returns a line without the time that kubectl put before it.
+func Unstamped(line string) string { return line[len(stamp().FindString(line)):] }
 
 func givesCause(line string) bool {
 	lower := strings.ToLower(line)

@@ -31,6 +31,17 @@ type Spec struct {
 	PullSecrets                []string
 	// Claims maps the names of volumes to those of their claims.
 	Claims map[string]string
+	// DNS is shown only by JSON and YAML.
+	DNS DNS
+}
+
+// DNS says how a pod resolves names.
+type DNS struct {
+	// Policy is empty for the default, which is ClusterFirst.
+	Policy      string
+	HostNetwork bool
+	Nameservers []string
+	Seen        fault.Citation
 }
 
 // A Container is a container's specification and, in a pod, its status.
@@ -38,9 +49,14 @@ type Container struct {
 	Name, Image string
 	Init        bool
 	// Index is its place among the containers, or among the init containers.
-	Index            int
-	Ports            []Port
-	Env              []Variable
+	Index int
+	Ports []Port
+	// Reserved are ports on which a sidecar listens without declaring them.
+	Reserved  []Port
+	Env       []Variable
+	Addresses []Address
+	// Logins are those that its variables hold: a datastore's own, or a client's.
+	Logins           []Login
 	Limits, Requests map[string]Amount
 	// Mounts maps paths to the names of volumes.
 	Mounts                       map[string]string
@@ -62,7 +78,7 @@ type Run struct {
 	Reason, Message   string
 	ExitCode          int
 	Started, Finished Moment
-	Seen              fault.Citation
+	Seen, MessageSeen fault.Citation
 }
 
 // A Port is one that a container declares or a Service offers.

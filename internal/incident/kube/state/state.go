@@ -24,6 +24,7 @@ import (
 type State struct {
 	Pods      []*Pod
 	Workloads []*Workload
+	Jobs      []*Job
 	Services  []*Service
 	Nodes     []*Node
 	Claims    []*Claim
@@ -31,6 +32,7 @@ type State struct {
 	Quotas    []*Quota
 	Events    []*Event
 	Units     []*Unit
+	Usage     []*Usage
 	Logs      []*Log
 	// Latest is the last time that any object mentions.
 	Latest time.Time
@@ -80,6 +82,7 @@ func (m *Meta) valid() bool {
 func (s *State) Add(other *State) {
 	s.Pods = adopt(s.Pods, other.Pods, other.Latest)
 	s.Workloads = adopt(s.Workloads, other.Workloads, other.Latest)
+	s.Jobs = adopt(s.Jobs, other.Jobs, other.Latest)
 	s.Services = adopt(s.Services, other.Services, other.Latest)
 	s.Nodes = adopt(s.Nodes, other.Nodes, other.Latest)
 	s.Claims = adopt(s.Claims, other.Claims, other.Latest)
@@ -87,6 +90,7 @@ func (s *State) Add(other *State) {
 	s.Quotas = adopt(s.Quotas, other.Quotas, other.Latest)
 	s.Events = append(s.Events, other.Events...)
 	s.Units = append(s.Units, other.Units...)
+	s.Usage = append(s.Usage, other.Usage...)
 	s.Logs = append(s.Logs, other.Logs...)
 	s.Latest = later(s.Latest, other.Latest)
 	s.Taken = later(s.Taken, other.Taken)
@@ -116,6 +120,7 @@ func (s *State) Settled(fallback string) *State {
 	out := *s
 	out.Pods = settle(s.Pods, home)
 	out.Workloads = settle(s.Workloads, home)
+	out.Jobs = settleJobs(s.Jobs, home)
 	out.Services = settle(s.Services, home)
 	out.Claims = settle(s.Claims, home)
 	out.Quotas = settle(s.Quotas, home)
@@ -123,6 +128,7 @@ func (s *State) Settled(fallback string) *State {
 	out.Volumes = settle(s.Volumes, "")
 	out.Events = slices.SortedStableFunc(slices.Values(s.Events), func(a, b *Event) int { return byCitation(a.Seen, b.Seen) })
 	out.Units = slices.SortedStableFunc(slices.Values(s.Units), func(a, b *Unit) int { return byCitation(a.Seen, b.Seen) })
+	out.Usage = slices.SortedStableFunc(slices.Values(s.Usage), func(a, b *Usage) int { return byCitation(a.CPU.Seen, b.CPU.Seen) })
 	out.Logs = slices.SortedStableFunc(slices.Values(s.Logs), func(a, b *Log) int { return byCitation(a.Fatal, b.Fatal) })
 	return &out
 }
@@ -168,6 +174,18 @@ func settle[T any, P object[T]](all []P, home string) []P {
 		return cmp.Or(identity(a, b), cmp.Compare(b.Detail, a.Detail), b.asOf.Compare(a.asOf), byCitation(b.Seen, a.Seen))
 	})
 	return slices.CompactFunc(out, func(a, b P) bool { return identity(a.meta(), b.meta()) == 0 })
+}
+
+// settleJobs keeps an outcome that only a table gives: a description has no conditions.
+func settleJobs(all []*Job, home string) []*Job {
+	jobs := settle(all, home)
+	for _, row := range settle(slices.DeleteFunc(slices.Clone(all), func(j *Job) bool { return j.Detail > Row || j.Outcome == "" }), home) {
+		i := slices.IndexFunc(jobs, func(j *Job) bool { return j.Name == row.Name && j.Namespace == row.Namespace })
+		if i >= 0 && jobs[i].Detail == Described && jobs[i].Outcome == "" {
+			jobs[i].Outcome, jobs[i].OutcomeSeen = row.Outcome, row.OutcomeSeen
+		}
+	}
+	return jobs
 }
 
 func byCitation(a, b fault.Citation) int {

@@ -1,14 +1,13 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
-
-	"github.com/casebook/casebook/internal/incident/kube/fault"
 )
 
 func mustRead(t *testing.T, file string) *State {
@@ -109,14 +108,25 @@ func TestSecretsAreNotKept(t *testing.T) {
 }
 
 func TestAddresses(t *testing.T) {
-	for setting, want := range map[string]string{
+	neighbours := environment{{name: "PGPORT", value: "6432"}, {name: "PEER", value: "cart"}, {name: "PASSWORD", value: "walnut"}}
+	for written, want := range map[string]string{
 		"A=cart:7070": "cart 7070", "A=http://cart/v1": "cart 80", "A=dns:///cart.shop:7070": "cart.shop 7070", "DB_HOST=store": "store ",
 		"A=jdbc:postgresql://store:5432/x?password=y": "store 5432", "A=redis://:p@ss@store:6379": "store 6379", "TOKEN_URL=https://auth/t": "auth 443",
 		"A=store": " ", "A=:8080": " ", "A=12:30": " ", "IMAGE=redis:7": " ", "BASE_URL=/shop": " ", "CREDS=admin:1234": " ",
+		"A=jdbc:mysql://store/x?password=p@ss": "store ", "A=jdbc:sqlserver://store:1433;user=a@b": "store 1433", "A=jdbc:oracle:thin:app/pw@//store:1521/x": "store 1521",
+		"A=postgres://app:12/34@store:5432/x": "store 5432", "A=app:pw@tcp(store:3306)/x": "store 3306", "A=user=app host=store port=5432": "store 5432",
+		"A=Server=tcp:store,1433;Password=x": "store 1433", "A=store:6379,password=x": "store 6379", "A=mongodb://a:1000,b:2000/x": "a 1000, b 2000",
+		"BROKERS=a,b": "a , b ", "PGHOST=store": "store 6432", "A=http://$(PEER):$(PGPORT)/x": "cart 6432", "A=http://$(PASSWORD)/x": " ",
+		"JAVA_OPTS=-Xmx1g -Ddb.url=jdbc:mysql://store:3306/x --cache-host cache -u admin:1234": "store 3306, cache ",
+		"A=file:///etc/x": " ", "A=s3://bucket/x": " ", "ALLOWED_HOSTS=web": " ", "CORS_URL=http://web": " ",
 	} {
-		name, value, _ := strings.Cut(setting, "=")
-		if v := newVariable(name, value, fault.Citation{}); v.Host+" "+v.Port != want {
-			t.Errorf("%s: got %q and %q, want %q", setting, v.Host, v.Port, want)
+		name, value, _ := strings.Cut(written, "=")
+		var found []string
+		for _, a := range neighbours.addresses(setting{name: name, value: value}) {
+			found = append(found, a.Host+" "+a.Port)
+		}
+		if got := cmp.Or(strings.Join(found, ", "), " "); got != want {
+			t.Errorf("%s: got %q, want %q", written, got, want)
 		}
 	}
 }
@@ -143,6 +153,8 @@ func TestTheFatalLine(t *testing.T) {
 		"fatal: long ago\n" + strings.Repeat("served\n", lastWords+1) + "error: now\nbye\n":        lastWords + 3,
 		strings.Repeat("x", 3*maxLine) + "\nFATAL no disk":                                         2,
 		"up\nstill up\n\n": 2,
+		"2026-03-21T13:59:00Z NullPointerException\n2026-03-21T13:59:00Z \tat app.Errors.raise(Errors.java:1)\n2026-03-21T13:59:00Z \n": 1,
+		"error: no region\n2026-03-21 13:59:00.120  INFO 1 --- no handler for errors is set\n":                                          1,
 	} {
 		if got, err := ReadLog("log", strings.NewReader(log)); err != nil || got.Fatal.Line != want {
 			t.Errorf("from %.60q: got %+v, %v; want line %d", log, got, err, want)
