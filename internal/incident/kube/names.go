@@ -94,7 +94,9 @@ func (v *view) nameApps() {
 		}
 	}
 	for _, a := range v.apps {
-		if a.namespace != holders[a.name].namespace || a.name == v.opts.Service && v.elsewhere(a.namespace) {
+		holder := holders[a.name]
+		holder.ambiguous = holder.ambiguous || a.namespace != holder.namespace && claim(a) == claim(holder)
+		if a.namespace != holder.namespace || a.name == v.opts.Service && v.elsewhere(a.namespace) {
 			a.subject = a.name + "." + a.namespace
 		}
 	}

@@ -45,6 +45,8 @@ type app struct {
 	place
 	// subject is its name in a diagnosis, which tells it from its namesakes.
 	subject string
+	// ambiguous reports that a namesake has as good a claim to the bare name.
+	ambiguous bool
 	// kind is that of the controller, or pod if there is none.
 	kind     string
 	workload *state.Workload
@@ -277,7 +279,7 @@ func (v *view) placements() map[string]fault.Placement {
 			continue
 		}
 		here := fault.Placement{Namespace: v.in(a.namespace).namespace, Nodes: distinct(nodes)}
-		if a.rolls() && a.subject == a.name {
+		if a.rolls() && a.subject == a.name && !a.ambiguous {
 			here.Controller = a.kind
 		}
 		all[a.subject] = here

@@ -158,7 +158,7 @@ type Diagnosis struct {
 // A Placement says where a service runs.
 type Placement struct {
 	// Controller is deployment, statefulset or daemonset. It is empty for any other
-	// sort, and where the service's name is not the workload's own.
+	// sort, and unless the name surely means this one workload.
 	Controller string `json:"controller,omitempty"`
 	Namespace  string `json:"namespace,omitempty"`
 	// Nodes lets a caller see that the services which slowed down share a node.
