@@ -50,6 +50,9 @@ func commandAt(s string, i, floor int) (start int, announced bool, next int) {
 		next++
 	}
 	name, before, after := s[i:next], s[:i], s[next:]
+	if after == "" || strings.IndexByte(" \t=:\"'\\", after[0]) < 0 || !isLetter(name[0]) && name[0] != '-' && name[0] != '7' && !hasSuffix(name, ".sh", ".exe") {
+		return -1, false, next // no arguments follow, or it is a number
+	}
 	if strings.HasSuffix(before, `\`) && len(name) > 1 && name[0] == 'n' && programs()[programName(name[1:])] != nil {
 		return i + 1, false, next // after an escaped line break
 	}
@@ -58,7 +61,7 @@ func commandAt(s string, i, floor int) (start int, announced bool, next int) {
 		if isFlag(name) && hasSuffix(before, " ", `"`) {
 			return wordsBefore(s, i, floor), false, next
 		}
-	case after != "" && (strings.IndexByte(`=:"'\`, after[0]) >= 0 || name == "CMD") && isCommandField(key, before):
+	case (strings.IndexByte(`=:"'\`, after[0]) >= 0 || name == "CMD") && isCommandField(key, before):
 		if value := strings.TrimLeft(after, `=:"'\[(> `); strings.ContainsAny(after[:len(after)-len(value)], "=:(>") {
 			return len(s) - len(value), true, next
 		}
@@ -68,6 +71,8 @@ func commandAt(s string, i, floor int) (start int, announced bool, next int) {
 	case !strings.HasPrefix(after, " "):
 	case hasSuffix(before, "bin/", "./") || hasSuffix(name, ".sh", ".py", ".ps1", ".bat", ".exe"):
 		return i, true, next
+	case (i == 0 || s[i-1] == '\n') && name == key && strings.ContainsAny(after[:lineEnd(after[:min(len(after), 2*maxName)])], symbols):
+		return i, false, next // perhaps a line of a shell's history
 	case isLoginVerb(name):
 		return wordsBefore(s, i, floor), false, next
 	}
@@ -136,7 +141,7 @@ func (c command) listed() []span {
 
 // secret returns the source of a part of the text, or nothing if it is harmless.
 func (c command) secret(start, end int) span {
-	if value := c.text[start:end]; harmless("", value) || strings.HasPrefix(value, "$(") {
+	if value := c.text[start:end]; harmless("", value) || strings.HasPrefix(value, "$(") || subcommand().MatchString(value) {
 		return span{}
 	}
 	return c.source(start, end)

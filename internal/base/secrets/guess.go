@@ -20,7 +20,7 @@ const (
 // surely a command, which otherwise takes a flag to show.
 func (c command) guessed(announced bool) []span {
 	if !announced && !slices.ContainsFunc(c.words, isFlag) {
-		return c.afterLoginVerb()
+		return c.trailingPassword()
 	}
 	hasUser := slices.ContainsFunc(c.words, func(word string) bool {
 		flag, _ := splitFlag(word)
@@ -65,6 +65,9 @@ func guess(flag, value string, hasUser, listed bool) (start, end int) {
 		}
 		return 0, 0
 	}
+	if user, password, ok := strings.Cut(value, ":"); ok && flag != "" && !namesEvidence(name) && strings.Trim(user, letters+digits+"_.-") == "" && looksLikePassword(password) {
+		return len(user) + 1, len(value)
+	}
 	var secret bool
 	switch {
 	case isUserFlag(flag) || namesEvidence(name):
@@ -77,7 +80,7 @@ func guess(flag, value string, hasUser, listed bool) (start, end int) {
 	case name == "p" || name == "w":
 		secret = !isLocation(value) && strings.Trim(value, digits+":,-.") != "" && (hasUser && name == "p" || generated(value) && !isID(value))
 	default:
-		secret = looksLikePassword(value)
+		secret = looksLikePassword(value) || isCloudKey(value)
 	}
 	if secret {
 		return 0, len(value)
@@ -85,12 +88,14 @@ func guess(flag, value string, hasUser, listed bool) (start, end int) {
 	return 0, 0
 }
 
-// afterLoginVerb finds the password of "PROGRAM login USER PASSWORD", which has
-// no flag to tell it from a sentence.
-func (c command) afterLoginVerb() []span {
-	verb, last := slices.IndexFunc(c.words, isLoginVerb), len(c.words)-1
-	if verb < 1 || verb == last || last-verb > 3 || isUpper(c.words[0][0]) || !looksLikePassword(c.words[last]) ||
-		slices.ContainsFunc(c.words[verb:], func(word string) bool { return isKeyword(word) && namesEvidence(word) }) {
+// trailingPassword finds the password of "PROGRAM login USER PASSWORD", which has no flag
+// to tell it from a sentence. Without such a verb, it must have a symbol in it.
+func (c command) trailingPassword() []span {
+	const mostWords = 6
+	last := len(c.words) - 1
+	if last < 1 || last >= mostWords || isUpper(c.words[0][0]) || !looksLikePassword(c.words[last]) ||
+		!slices.ContainsFunc(c.words[1:], isLoginVerb) && !strings.ContainsAny(strings.TrimRight(c.words[last], "?$"), symbols) ||
+		slices.ContainsFunc(c.words, func(word string) bool { return isKeyword(word) && namesEvidence(word) }) {
 		return nil
 	}
 	return []span{c.source(len(c.text)-1-len(c.words[last]), len(c.text)-1)}
@@ -148,7 +153,8 @@ var (
 	// id matches digests, GUIDs, times, and the ids of clouds and clusters.
 	id = lazyRegexp(`^(?:(?:0x)?[[:xdigit:]-]{12,}|0x[[:xdigit:]]+|[0-9A-Z]{16,}|[a-z0-9]+(?:[-_.][a-z0-9]+)+|\d[\d:.T+-]+Z?|[A-Z]+(?:-\d+)+)$`)
 	// term matches the numbers that belong to technical words, such as Win32 and Base64.
-	term = lazyRegexp(`(?:32|64|86|128|256|365|512|EC2|S3|[vV]\d|[uU][tT][fF]-?\d+|[mM][dD]5|[kK]8s)([A-Z_.-]|$)`)
+	term   = lazyRegexp(`(?:32|64|86|128|256|365|512|EC2|S3|[vV]\d|[uU][tT][fF]-?\d+|[mM][dD]5|[kK]8s)([A-Z_.-]|$)`)
+	cmdlet = lazyRegexp(`^(?:Invoke|Get|Set|New|Add|Remove|Start|Stop|Import|Export|Out)-[A-Z]\w+$`)
 	// variable matches what a shell will replace.
 	variable = lazyRegexp(`^[$@][A-Za-z_]\w*(?:\.\w+)*$|%\w+%`)
 )
@@ -174,12 +180,18 @@ func looksLikePassword(word string) bool {
 		}
 		return n
 	}
-	if kinds(word) < 3 || kinds(term().ReplaceAllString(word, "$1")) < 3 || isLocation(word) || isID(word) || variable().MatchString(word) {
+	if kinds(word) < 3 || kinds(term().ReplaceAllString(word, "$1")) < 3 || isLocation(word) || isID(word) || variable().MatchString(word) || cmdlet().MatchString(word) {
 		return false
 	}
 	// Wildcards, a machine's account and names in several parts are ordinary arguments.
 	plain := strings.Trim(word, "*$")
 	return kinds(plain) >= 3 && (strings.ContainsAny(plain, symbols) || strings.Count(word, "-")+strings.Count(word, ".") < 3) && !isEncodedText(word)
+}
+
+// isCloudKey reports whether a word is 30 random bytes in base64, as AWS's secret keys are.
+func isCloudKey(word string) bool {
+	return len(word) == 40 && strings.Trim(word, letters+digits+"+/") == "" && !isLocation(word) &&
+		looksLikePassword(strings.ReplaceAll(word, "/", "")) && !isEncodedText(word)
 }
 
 // isEncodedText reports whether a word is base64 for ASCII or UTF-16 text, as a payload is.

@@ -74,9 +74,21 @@ var patterns = sync.OnceValue(func() []pattern {
 
 // matches finds the credentials that patterns describe.
 func matches(s, lower string) []span {
+	var present [256]bool // which spares most hints a search
+	for i := range len(lower) {
+		present[lower[i]] = true
+	}
+	hinted := func(hint string) bool {
+		for i := range len(hint) {
+			if !present[hint[i]] {
+				return false
+			}
+		}
+		return strings.Contains(lower, hint)
+	}
 	var found []span
 	for _, p := range patterns() {
-		if !slices.ContainsFunc(p.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
+		if !slices.ContainsFunc(p.hints, hinted) {
 			continue
 		}
 		for _, m := range p.re().FindAllStringSubmatchIndex(s, -1) {
@@ -126,11 +138,14 @@ func flag(s string, groups []span) []span {
 	return named(s, groups)
 }
 
+// subcommand matches the first word of a command whose output is an argument.
+var subcommand = lazyRegexp(`^\$?\([A-Za-z-]+$`)
+
 func argument(s, name string, f span) []span {
 	if start, end, ok := quotedValue(f.of(s)); ok {
 		f = span{f.start + start, f.start + end}
 	}
-	if harmless(name, f.of(s)) {
+	if harmless(name, f.of(s)) || subcommand().MatchString(f.of(s)) {
 		return nil
 	}
 	return []span{f}

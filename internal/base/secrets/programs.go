@@ -75,7 +75,7 @@ var usages = map[string][]string{
 	"npm yarn pnpm git": {`(?i) config (?:\S+ )*?\S*(?:token|password|_auth) SECRET`},
 
 	// Keys and archives
-	"openssl":                         {` -[kK] SECRET`, ` pass:(\S+)`, `^ passwd (?:-salt \S+ |-\S+ )*SECRET $`},
+	"openssl":                         {` -[kK] SECRET`, ` pass:(\S+)`, `^ passwd (?:-salt \S+ |-\S+ )*([^ <>)-][^ )]*)`},
 	"7z 7za 7zr 7zz rar unrar winrar": {` -h?p([^ -]\S*)`},
 	"zip unzip":                       {` -[a-z]*P ?SECRET`},
 	"keytool jarsigner":               {` -(?:(?:src|dest)?(?:store|key)pass|new) SECRET`},
