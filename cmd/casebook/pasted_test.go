@@ -60,12 +60,12 @@ func TestLinesAroundACitationHideAKeyThatBeganAboveThem(t *testing.T) {
 	b.check(os.WriteFile(filepath.Join(b.home, "auth.log"), []byte(log), 0o600))
 	s := b.serve("--allow", b.home)
 	h := s.ended(s.start(`{"kind":"alert","paths":["auth.log"]}`))
-	var shown string
+	var shown strings.Builder
 	for _, e := range h.Evidence {
-		shown += s.want(200, "GET /api/v1/sessions/"+h.Session+"/evidence/"+string(e.ID), "")
+		shown.WriteString(s.want(200, "GET /api/v1/sessions/"+h.Session+"/evidence/"+string(e.ID), ""))
 	}
-	b.contains(shown, `{"number":23,"text":"[masked]"}`, `{"number":25,"text":"Mar`)
-	b.hidesSecrets("the context", shown)
+	b.contains(shown.String(), `{"number":23,"text":"[masked]"}`, `{"number":25,"text":"Mar`)
+	b.hidesSecrets("the context", shown.String())
 }
 
 func TestAResumeWithoutTheOriginalUsesTheMaskedText(t *testing.T) {

@@ -50,17 +50,16 @@ func commandAt(s string, i, floor int) (start int, announced bool, next int) {
 		next++
 	}
 	name, before, after := s[i:next], s[:i], s[next:]
-	if after == "" || strings.IndexByte(" \t=:\"'\\", after[0]) < 0 || !isLetter(name[0]) && name[0] != '-' && name[0] != '7' && !hasSuffix(name, ".sh", ".exe") {
+	if isFlag(name) && hasSuffix(before, " ", `"`) {
+		return wordsBefore(s, i, floor), false, next
+	}
+	if after == "" || strings.IndexByte(" \t=:\"'\\", after[0]) < 0 || !isLetter(name[0]) && name[0] != '7' && !hasSuffix(name, ".sh", ".exe") {
 		return -1, false, next // no arguments follow, or it is a number
 	}
 	if strings.HasSuffix(before, `\`) && len(name) > 1 && name[0] == 'n' && programs()[programName(name[1:])] != nil {
 		return i + 1, false, next // after an escaped line break
 	}
 	switch key := programName(name); {
-	case name[0] == '-':
-		if isFlag(name) && hasSuffix(before, " ", `"`) {
-			return wordsBefore(s, i, floor), false, next
-		}
 	case (strings.IndexByte(`=:"'\`, after[0]) >= 0 || name == "CMD") && isCommandField(key, before):
 		if value := strings.TrimLeft(after, `=:"'\[(> `); strings.ContainsAny(after[:len(after)-len(value)], "=:(>") {
 			return len(s) - len(value), true, next

@@ -3,6 +3,7 @@ package secrets_test
 import (
 	"encoding/hex"
 	"encoding/json"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -104,11 +105,11 @@ func TestSecretsOfSeveralLines(t *testing.T) {
 	body := "«" + filler(64) + "»"
 	for _, form := range []string{"§", "    §", "Mar  3 10:00:01 web app[7]: §", `{"log":"§\n","stream":"stdout"}`} {
 		for _, lines := range [][]string{{first, body, body, "«aB3d==»", last, "done"}, {body, "«aB3d==»", last}, {first, body, body}} {
-			var text string
+			var text strings.Builder
 			for _, line := range lines {
-				text += strings.Replace(form, "§", line, 1) + "\n"
+				text.WriteString(strings.Replace(form, "§", line, 1) + "\n")
 			}
-			in := strings.NewReplacer("«", "", "»", "").Replace(text)
+			in := strings.NewReplacer("«", "", "»", "").Replace(text.String())
 			for _, got := range []string{secrets.Mask(in), secrets.MaskLines(in)} {
 				if strings.Contains(got, "aB3d") || strings.Contains(in, "done") != strings.Contains(got, "done") {
 					t.Errorf("%q was masked as %q", in, got)
@@ -121,4 +122,21 @@ func TestSecretsOfSeveralLines(t *testing.T) {
 	}
 	checkMarked(t, "db:\n  password: |\n    «correct horse»\n    «battery»\n  port: 1\n")
 	checkMarked(t, "Private-Lines: 2\n"+body+"\n«aB3d»\nPrivate-MAC: 00")
+}
+
+func TestAnyMixOfShellSyntaxIsMaskedOnceAndForAll(t *testing.T) {
+	pieces := []string{
+		" ", " ", " ", "\n", `"`, "'", `\`, `\"`, "|", ";", ")", ",", ":", "=", "<<", "<<<", "/p", "-", "-p", "-u", "a1=", "cmd=", "echo", "curl", "net", "user",
+		"chpasswd", "login", "x", "é", "\xff", "\x00", "Tr0ub&dor!", "[masked]", "-----END PRIVATE KEY-----", "password: |", filler(40),
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		var in strings.Builder
+		for range random.IntN(14) {
+			in.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		if got := secrets.MaskLines(in.String()); secrets.Contains(got) || strings.Count(got, "\n") != strings.Count(in.String(), "\n") {
+			t.Fatalf("MaskLines(%q) = %q", in.String(), got)
+		}
+	}
 }

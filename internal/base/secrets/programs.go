@@ -11,6 +11,8 @@ import (
 // spaces: SECRET is the credential, ARG is any argument but a flag, and ^ stands
 // right after the program. A program with no usage takes none, though it has
 // flags such as -p.
+//
+//nolint:misspell // mosquitto is a program
 var usages = map[string][]string{
 	// Databases and queues
 	"mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlbinlog mysqlslap mysqlsh mariadb mariadb-dump mariadb-admin": {

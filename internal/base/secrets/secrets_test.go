@@ -152,6 +152,7 @@ func FuzzMask(f *testing.F) {
 	for _, text := range marked() {
 		f.Add(strings.NewReplacer("«", "", "»", "").Replace(text))
 	}
+	f.Add(`cmd="echo 'a:b' | chpasswd" -p \"x`)
 	f.Fuzz(func(t *testing.T, in string) {
 		got := secrets.Mask(in)
 		if secrets.Contains(got) || secrets.Contains(in) != (got != in) {

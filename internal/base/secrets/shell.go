@@ -25,69 +25,89 @@ const innerSpace = "\x01"
 
 // readCommand reads the command that starts at s[i].
 func readCommand(s string, i int) command {
-	var c command
-	text := []byte{' '}
-	c.offsets = append(c.offsets, i)
-	add := func(b byte, at int) { text, c.offsets = append(text, b), append(c.offsets, at) }
-	endWord := func() {
-		if text[len(text)-1] != ' ' {
-			add(' ', i)
+	r := commandReader{s: s, i: i}
+	r.add(' ', i)
+	for more := true; more && r.i < len(s); {
+		more = r.step()
+	}
+	r.endWord()
+	r.text, r.end = string(r.read), r.i
+	r.words = strings.FieldsFunc(r.text, func(r rune) bool { return r == ' ' })
+	return r.command
+}
+
+type commandReader struct {
+	command
+	s    string
+	i    int
+	read []byte // the text so far
+}
+
+func (r *commandReader) add(b byte, at int) {
+	r.read, r.offsets = append(r.read, b), append(r.offsets, at)
+}
+
+func (r *commandReader) inWord() bool { return r.read[len(r.read)-1] != ' ' }
+
+func (r *commandReader) endWord() {
+	if r.inWord() {
+		r.add(' ', r.i)
+	}
+}
+
+// step reads a separator, a character or a quotation, and reports whether the command goes on.
+func (r *commandReader) step() bool {
+	rest := r.s[r.i:]
+	switch gap, quote := separator(rest, !r.inWord()), quoteLen(rest); {
+	case gap > 0:
+		r.endWord()
+		r.i += gap
+	case quote > 0 && r.inWord() && atBoundary(rest[quote:]):
+		// The quote was opened before the command: around its program, or around its field.
+		if slices.Contains(r.read[1:], ' ') {
+			return false
+		}
+		r.i += quote
+	case quote > 0:
+		return r.quotation(quote)
+	case endsCommand(rest, r.read):
+		return false
+	default:
+		// A run of backslashes is taken whole, so that it is measured once.
+		for range max(1, len(rest)-len(strings.TrimLeft(rest, `\`))) {
+			r.add(r.s[r.i], r.i)
+			r.i++
 		}
 	}
-	for i < len(s) {
-		rest, atStart := s[i:], text[len(text)-1] == ' '
-		if n := separator(rest, atStart); n > 0 {
-			endWord()
-			i += n
-			continue
-		}
-		quote := quoteLen(rest)
-		if quote == 0 {
-			if endsCommand(rest, text) {
-				break
-			}
-			// A run of backslashes is taken whole, so that it is measured once.
-			for n := max(1, len(rest)-len(strings.TrimLeft(rest, `\`))); n > 0; n, i = n-1, i+1 {
-				add(s[i], i)
-			}
-			continue
-		}
-		if after := rest[quote:]; !atStart && atBoundary(after) {
-			// The quote was opened before the command: around its program or its field.
-			if slices.Contains(text[1:], ' ') {
-				break
-			}
-			i += quote
-			continue
-		}
-		start, end, _ := quotedValue(rest)
-		if strings.HasPrefix(rest[min(len(rest), end+quote):], ":") && atStart {
-			break // the name of the next JSON member
-		}
-		for at := i + start; at < i+end; at++ {
-			if s[at] <= ' ' {
-				add(innerSpace[0], at)
-			} else {
-				add(s[at], at)
-			}
-		}
-		if strings.ContainsAny(rest[start:end], " \t") {
-			c.quoted = append(c.quoted, span{i + start, i + end})
-		}
-		if i += end; quoteLen(s[i:]) > 0 {
-			i += quote
-		}
-		if strings.HasPrefix(s[i:], ",") {
-			endWord()
-			i++
-		} else if strings.HasPrefix(s[i:], "]") || strings.HasPrefix(s[i:], "}") {
-			break // the end of a list of arguments
+	return true
+}
+
+// quotation reads what stands between quotes of that length.
+func (r *commandReader) quotation(quote int) bool {
+	rest := r.s[r.i:]
+	start, end, _ := quotedValue(rest)
+	if !r.inWord() && strings.HasPrefix(rest[min(len(rest), end+quote):], ":") {
+		return false // the name of the next JSON member
+	}
+	for at := start; at < end; at++ {
+		if rest[at] <= ' ' {
+			r.add(innerSpace[0], r.i+at)
+		} else {
+			r.add(rest[at], r.i+at)
 		}
 	}
-	endWord()
-	c.text, c.end = string(text), i
-	c.words = strings.FieldsFunc(c.text, func(r rune) bool { return r == ' ' })
-	return c
+	if strings.ContainsAny(rest[start:end], " \t") {
+		r.quoted = append(r.quoted, span{r.i + start, r.i + end})
+	}
+	if r.i += end; quoteLen(r.s[r.i:]) > 0 {
+		r.i += quote
+	}
+	after := r.s[r.i:]
+	if strings.HasPrefix(after, ",") {
+		r.endWord()
+		r.i++
+	}
+	return !strings.HasPrefix(after, "]") && !strings.HasPrefix(after, "}") // which end a list of arguments
 }
 
 // separator returns the length of what parts two words at the start of s: white
