@@ -191,7 +191,7 @@ linters:
             - github.com/casebook/casebook/internal/base/
             - github.com/casebook/casebook/sessions/artifacts$
         internal-lookup:
-          files: ["**/internal/lookup/**", "!$test"]
+          files: ["**/internal/lookup/**", "!**/steps/internal/lookup/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/casebook/casebook/, desc: "internal/lookup imports only the rows below its own"}
