@@ -17,7 +17,7 @@ import (
 const (
 	textWindow  = 8 << 20
 	textOverlap = 64 << 10
-	maxText     = 128 << 20
+	maxText     = 64 << 20
 )
 
 // launchers are the types of file that connect somewhere or start something when

@@ -131,6 +131,7 @@ func TestAPastedMailIsJudgedAsTheOriginal(t *testing.T) {
 		for name, pasted := range map[string]File{
 			"quoted": quote(original), "quoted twice": quote(quote(original)), "indented": indent(original),
 			"double spaced": space(original), "both": quote(space(original)),
+			"padded":       eachLine(original, func(l string) string { return strings.TrimRight(l, "\r\n") + "  \n" }),
 			"below a line": file("a.txt", []byte("On Monday, Ann wrote:\n\n"), quote(original).Data),
 		} {
 			if got := examine(t, pasted); got.score != want.score || len(got.Gaps) > 0 || got.Facts.Mail == nil {

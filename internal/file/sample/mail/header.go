@@ -70,7 +70,7 @@ func splitHeader(data []byte, lines int) (h header, body []byte) {
 		content := bytes.TrimRight(line, "\r\n")
 		name, named := prose.FieldName(content)
 		switch {
-		case len(content) == 0:
+		case len(content) == 0, len(bytes.TrimSpace(content)) == 0 && !continues(body[len(line):]): // a paste may pad the blank line
 			return h, body[len(line):]
 		case named && len(h) < maxFields:
 			_, value, _ := bytes.Cut(content, []byte(":"))
@@ -85,6 +85,11 @@ func splitHeader(data []byte, lines int) (h header, body []byte) {
 		body = body[len(line):]
 	}
 	return h, body
+}
+
+// continues reports whether rest starts with a field or with the fold of one.
+func continues(rest []byte) bool {
+	return fieldFollows(rest) || len(rest) > 1 && (rest[0] == ' ' || rest[0] == '\t') && rest[1] != '\r' && rest[1] != '\n'
 }
 
 // fieldFollows tells a stray line inside a header from the start of the body.

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/casebook/casebook/internal/file/sample/match"
@@ -68,12 +69,7 @@ func (m *message) payment() {
 	if sender == "" && webmail.Has(m.sender) && unusual != "" {
 		sender = "it comes from a free mailbox"
 	}
-	quote := "“" + request + "”"
-	for _, words := range []string{haste, isolation} {
-		if words != "" {
-			quote += ", “" + words + "”"
-		}
-	}
+	quote := "“" + strings.Join(slices.DeleteFunc([]string{request, haste, isolation}, func(words string) bool { return words == "" }), "”, “") + "”"
 	switch {
 	case sender != "" && cmp.Or(unusual, haste, isolation) != "":
 		m.book.Trait(paymentFraud, m.spot, quote+"; "+sender)

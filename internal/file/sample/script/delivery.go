@@ -15,14 +15,18 @@ func (s *scanner) delivery(c code, depth int) {
 	if len(fetched) == 0 && c.spot == "" {
 		return // only a carrier asks whether code that downloads nothing runs something
 	}
-	ran := c.find(runs)
+	find := c.find
+	if c.spot == "" { // what is far from every download does not matter, and a log has much of it
+		find = func(p pattern) []int { return c.findNear(p, fetched) }
+	}
+	ran := find(runs)
 	for _, at := range fetched {
 		if c.startsSaved(at) {
 			ran = append(ran, at)
 		}
 	}
 	s.conduct.Runs = s.conduct.Runs || len(ran) > 0
-	hidden := c.find(hides)
+	hidden := find(hides)
 	for _, at := range fetched {
 		near := func(other int) bool { return max(at-other, other-at) <= reach }
 		switch {

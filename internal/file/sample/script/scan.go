@@ -107,6 +107,20 @@ func (c code) find(p pattern) []int {
 	return slices.Compact(hits)
 }
 
+// findNear is find for the surroundings of some offsets, which are in order.
+func (c code) findNear(p pattern, offsets []int) (hits []int) {
+	for i := 0; i < len(offsets); {
+		start, end := max(0, offsets[i]-2*reach), offsets[i]
+		for ; i < len(offsets) && offsets[i] <= end; i++ {
+			end = min(len(c.lower), offsets[i]+3*reach)
+		}
+		for _, at := range (code{lower: c.lower[start:end]}).find(p) {
+			hits = append(hits, start+at)
+		}
+	}
+	return hits
+}
+
 // at returns the spot of an offset, and the text of its line round about.
 func (c code) at(offset int) (spot, quote string) {
 	start := max(strings.LastIndexByte(c.plain[:offset], '\n')+1, offset-80)

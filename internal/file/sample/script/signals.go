@@ -86,7 +86,7 @@ var rules = []struct {
 		match.Lazy(`sh +-i\b.*/dev/(tcp|udp)/|/dev/(tcp|udp)/.*\bsh +(-i|<&)|\b(nc|ncat|netcat)(\.exe)? .*-[ec] +(/bin/\w*sh|cmd)|/bin/\w*sh +-i.*\| *(nc|ncat|openssl) |socat .*tcp.*exec:["']?/bin/\w*sh|(?s:sockets\.tcpclient.*getstream.*(\biex\b|invoke-expression))|(?s:\.connect\(.*dup2\(.*(pty\.spawn|/bin/\w*sh["'], *["']-i))`),
 	}},
 	{&webShell, pattern{
-		"$_get $_post $_request $_cookie request",
+		"$_get $_post $_request $_cookie request( request[ request.item request.form request.getparameter",
 		match.Lazy(`(^|[^\w>.:])(eval|assert|system|(shell_)?exec|passthru|popen) *\( *(\w+\( *)?\$_(get|post|request|cookie)\b|getruntime\(\)\.exec\( *request\.getparameter|<%.*\b(eval|execute)[ (]+request(\.item|\.form)?[(\[]`),
 	}},
 	{&proxyExecution, pattern{
