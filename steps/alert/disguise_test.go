@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -145,22 +146,23 @@ func TestADisguisedAttackIsNeverLow(t *testing.T) {
 					t.Errorf("%s, not %s, when %s", label, plain, story)
 				}
 			}
-			all := append(readable[:len(readable):len(readable)], unreadable...)
-			if label, story := verdict(hardWrapped); label == "low" {
-				t.Errorf("low when %s", story)
-			}
-			for i := range 2 * len(all) {
-				disguises := []disguise{translations[rng.IntN(len(translations))], all[i%len(all)]}
-				switch {
-				case i >= len(all) && rng.IntN(4) == 0:
-					disguises = append(disguises, hardWrapped)
-				case i >= len(all):
-					disguises = append(disguises, all[rng.IntN(len(all))])
-				}
+			for _, disguises := range combinations(rng) {
 				if label, story := verdict(disguises...); label == "low" {
 					t.Errorf("low when %s", story)
 				}
 			}
 		})
 	}
+}
+
+// combinations has each disguise alone, and under another, in a random language.
+func combinations(rng *rand.Rand) [][]disguise {
+	all := slices.Concat(readable, unreadable)
+	outer := append(slices.Clone(all), hardWrapped, hardWrapped)
+	chosen := [][]disguise{{hardWrapped}}
+	for _, d := range all {
+		language := translations[rng.IntN(len(translations))]
+		chosen = append(chosen, []disguise{language, d}, []disguise{language, d, outer[rng.IntN(len(outer))]})
+	}
+	return chosen
 }

@@ -63,7 +63,7 @@ func report(s *runtime.Scope) (risk, error) {
 	episodes := compose(scanned.Episodes, known.Findings, aboutAll(input, scanned))
 
 	var r artifacts.Report
-	story := runtime.Story{Verdict: judge(input, episodes, scanned, known), Scale: scale(), Learned: known.Context}
+	story := runtime.Story{Verdict: judge(episodes, scanned, known), Scale: scale(), Learned: known.Context}
 	for _, e := range episodes {
 		r.Findings, story.Known = append(r.Findings, e.Finding), append(story.Known, e.claim())
 		story.Names = append(story.Names, slices.Sorted(maps.Values(e.Entities))...)
@@ -95,7 +95,7 @@ func refuse(input Input, w scanResult) string {
 }
 
 // judge sets the floor: the gravest finding, or an abstention where too little was seen.
-func judge(input Input, episodes []episode, w scanResult, known enrichment) artifacts.Verdict {
+func judge(episodes []episode, w scanResult, known enrichment) artifacts.Verdict {
 	lines := w.Report.Lines
 	seen := fmt.Sprintf("%s read, and %d understood.", text.Count(lines.Read, "line"), lines.Understood)
 	var top episode

@@ -44,13 +44,17 @@ func (d *decodings) append(dst [][]byte, text []byte) [][]byte {
 }
 
 func isPlain(text []byte) bool {
-	const marks = 1<<'\t' | 1<<'%' | 1<<'+'
-	var previous byte
+	var seen byte
 	for _, c := range text {
-		if uint64(marks)>>c&1 != 0 || c == '\\' || c >= utf8.RuneSelf || c == ' ' && previous == ' ' {
+		seen |= c
+	}
+	if seen >= utf8.RuneSelf || bytes.Contains(text, []byte("  ")) {
+		return false
+	}
+	for _, mark := range []byte("\t%+\\") {
+		if bytes.IndexByte(text, mark) >= 0 {
 			return false
 		}
-		previous = c
 	}
 	return bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, ';') < 0 && bytes.IndexByte(text, '#') < 0
 }

@@ -199,25 +199,32 @@ func skipOwnPrefix(b []byte) []byte {
 	return b
 }
 
-// findTime reads a date that is near the start of a line but does not open it, and
-// sets BadTime if there seems to be one that cannot be read.
-func (p *parser) findTime(b []byte) {
-	const reach, longestDate = 128, 32
-	clock := -1
-	for i := 2; i < min(len(b)-2, reach) && clock < 0; i++ {
-		if b[i] == ':' && isDigit(b[i-1]) && isDigit(b[i+1]) && isDigit(b[i+2]) && !isDigit(at(b, i+3)) {
+// findClock returns where the first time of day after a space or a date starts, if
+// that is near the start of the line, and otherwise -1.
+func findClock(b []byte) int {
+	const reach = 128
+	b = b[:min(len(b), reach)]
+	for i := 1; ; {
+		n := bytes.IndexByte(b[min(i+1, len(b)):], ':')
+		if n < 0 {
+			return -1
+		}
+		if i += 1 + n; isDigit(b[i-1]) && isDigit(at(b, i+1)) && isDigit(at(b, i+2)) && !isDigit(at(b, i+3)) {
 			start := i - 1
 			if isDigit(b[start-1]) {
 				start--
 			}
 			if start > 0 && strings.IndexByte(" T_-:", b[start-1]) >= 0 {
-				clock = start
+				return start
 			}
 		}
 	}
-	if clock < 0 {
-		return
-	}
+}
+
+// readDateBefore reads the date of a clock that does not open its line, and sets
+// BadTime if there seems to be one that cannot be read.
+func (p *parser) readDateBefore(b []byte, clock int) {
+	const longestDate = 32
 	for i := max(0, clock-longestDate); i < clock; i++ {
 		if i > 0 && (isLetter(b[i-1]) || isDigit(b[i-1]) || b[i-1] >= 0x80) {
 			continue

@@ -135,7 +135,7 @@ func valueExtent(b []byte) int {
 		if end, _ := stringEnd(b, 1); end > 0 && bytes.IndexByte(b[:end], '\n') < 0 {
 			return end + 1
 		}
-	case c == '-' || isDigit(c) || hasPrefix(b, "true") || hasPrefix(b, "false") || hasPrefix(b, "null"):
+	case c == '-' || isDigit(c) || hasPrefix(b, "true") || hasPrefix(b, "false") || hasPrefix(b, "null"), hasPrefix(b, "NaN"), hasPrefix(b, "Infinity"):
 		if n := bytes.IndexAny(b, ",]} \t\r\n"); n > 0 && strings.IndexByte(",]}", at(b, pastSpace(b, n))) >= 0 {
 			return n
 		}

@@ -43,11 +43,14 @@ func (p *parser) parse(raw []byte, s span) {
 	case p.table == nil || !readRow(p, raw):
 		p.anyLine(skipSpace(raw))
 	}
-	if p.readWording(); p.Format == Text {
-		p.readAfterPrefix(p.Message)
-	}
-	if p.Time.IsZero() && (p.Format == Text || p.Format == Syslog) {
-		p.findTime(raw)
+	if p.readWording(); p.Format == Text || p.Format == Syslog && p.Time.IsZero() {
+		clock := findClock(raw)
+		if p.Format == Text && (clock >= 0 || hasMark(raw) || contains(raw, "<")) {
+			p.readAfterPrefix(p.Message)
+		}
+		if p.Time.IsZero() && clock >= 0 {
+			p.readDateBefore(raw, clock)
+		}
 	}
 	p.Understood = p.understood()
 	if all := &p.stream.assumed; uint32(p.assumed)&^all.Load() != 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/netip"
 	"slices"
 	"strings"
@@ -202,6 +203,21 @@ func inParallel(input string, chunkSize int) []string {
 		all.WriteString(part.String())
 	}
 	return append(s.Assumptions(), all.String(), err.Error())
+}
+
+// Damage leaves the Splitter inside an envelope or a split line, which must not
+// depend on where a chunk ends.
+func TestDamagedStreamsInAnyChunks(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	for _, s := range samples(t) {
+		for range 8 {
+			from := rng.IntN(len(s.input))
+			input := s.input[:from] + s.input[min(from+1+rng.IntN(2)*rng.IntN(len(s.input)), len(s.input)):]
+			if got, want := inParallel(input, 1), inParallel(input, 0); !slices.Equal(got, want) {
+				t.Fatalf("%q in small chunks gives\n%q\nwant\n%q", input, got, want)
+			}
+		}
+	}
 }
 
 // FuzzChunks checks that no input causes a panic, and that the size of the
