@@ -98,7 +98,7 @@ func Failing(target string, share float64, message string) Fault {
 
 // Burning keeps the CPU busy in each request.
 func Burning(target string, ms int) Fault {
-	return defect(target, fmt.Sprint("burn ", ms), fmt.Sprintf("burns %d ms of CPU a request", ms), "profile "+target)
+	return defect(target, fmt.Sprint("burn ", ms), fmt.Sprintf("spins the CPU for %d ms of each request", ms), "profile "+target)
 }
 
 // Leaking keeps memory from each request, up to 600 MiB.

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command record records a set of faults on the lab, in about twelve minutes.
+// Command record records a set of faults on the lab, in about thirteen minutes.
 //
 //	go run ./internal/dev/lab/record dev|holdout FOLDER
 package main
