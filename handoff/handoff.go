@@ -50,6 +50,10 @@ type Handoff struct {
 	Stopped *Stopped `json:"stopped,omitempty"`
 
 	Verdict artifacts.Verdict `json:"verdict"`
+	// Closure is what a person says really happened.
+	Closure *Closure `json:"closure,omitempty"`
+	// Precedents say how earlier cases like this one were closed.
+	Precedents []artifacts.Claim `json:"precedents,omitempty"`
 	// Briefing is what the sources say of the subject, a sentence to a claim.
 	Briefing []artifacts.Claim `json:"briefing,omitempty"`
 	// Path leads from the cause to the symptom.
@@ -123,6 +127,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 		Facts:   report.Facts, Recommendation: report.Recommendation, Action: report.Action,
 		Narrative: report.Narrative, Model: report.Model,
 		Lines: report.Lines, Suppressed: report.Suppressed, Background: report.Background,
+		Closure: closure(state.Closure, state.ID), Precedents: report.Precedents,
 		Path: report.Path, Items: report.Items,
 		Authority: survey.Authority, Briefing: survey.Briefing, Trace: survey.Trace, FinishReason: survey.FinishReason,
 		Timeline: report.Timeline, OpenQuestions: report.Questions, Assumptions: report.Assumptions,

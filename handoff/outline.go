@@ -155,6 +155,7 @@ func (h Handoff) defanger() func(string) string {
 
 func (h Handoff) happened() []line {
 	lines := []line{{label: h.Verdict.Label + ":", text: h.Verdict.Summary}}
+	lines = append(lines, h.outcomes()...)
 	if s := h.Stopped; s != nil {
 		where := "The investigation has not finished: it stopped at " + cmp.Or(s.Step, "its end") + "."
 		if s.Failure != nil {
@@ -253,6 +254,7 @@ func (h Handoff) next() []line {
 			lines = append(lines, line{label: "To undo:", text: a.Undo, code: a.UndoCommand})
 		}
 	}
+	lines = append(lines, h.Closure.offer()...)
 	if h.Approval != nil {
 		lines = append(lines, h.Approval.line(h.Session))
 	}

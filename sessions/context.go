@@ -54,6 +54,9 @@ type SessionArtifactContext struct {
 	// Upgrades lists the times that a new build ran the steps again.
 	Upgrades []Upgrade
 
+	// Closure is nil until a person has said what really happened.
+	Closure *Closure
+
 	Notes []Note
 	// Heard counts the Notes that the step under way sees. Once it has made a call
 	// it hears no more, so that a resume asks what the first attempt did.

@@ -68,6 +68,8 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 		return c.resolve(event, data)
 	case transcripts.NoteAdded:
 		c.Notes = append(c.Notes, Note{NoteAdded: data, Time: event.Time})
+	case transcripts.CaseClosed:
+		return c.close(event, data)
 	case transcripts.LogRecovered:
 	default:
 		return fmt.Errorf("%s names no step", event.Type)

@@ -32,7 +32,7 @@ func (a *app) listCommand() *cobra.Command {
 		Use:     "list",
 		Short:   "List the sessions, newest first",
 		Long:    "List the sessions, newest first: the latest 50, or with --json all of them, unless\n--limit says otherwise.",
-		Example: "  casebook list --kind alert --label high\n  casebook list --status interrupted --json | jq -r '.[].session'",
+		Example: "  casebook list --kind alert --label high\n  casebook list --approval pending\n  casebook list --status interrupted --json | jq -r '.[].session'",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json && !command.Flags().Changed("limit") {
@@ -52,6 +52,8 @@ func queryFlags(command *cobra.Command, q *index.Query) {
 	flags.Var(oneOf(&q.Status, string(sessions.Complete), string(sessions.Blocked), string(sessions.Failed), string(sessions.Incomplete),
 		index.Running, index.Interrupted, index.Unreadable),
 		"status", "only this `status`: complete, blocked, failed, running, interrupted, incomplete (those two) or unreadable")
+	flags.Var(oneOf(&q.Outcome, index.Outcomes()...), "outcome", "only cases closed with this `outcome`, such as false-positive, or with open those not closed")
+	flags.Var(oneOf(&q.Approval, index.Approvals()...), "approval", "only actions in this `state`: pending (it needs approval), approved, denied or expired")
 	flags.StringVar(&q.Before, "before", "", "only those older than the session with this `id`")
 	flags.IntVar(&q.Limit, "limit", pageSize, "show at most this `number`, or with 0 all")
 }
@@ -109,9 +111,6 @@ func (a *app) printSessions(q index.Query) error {
 
 func sessionRows(all []listed) [][]string {
 	rows := [][]string{{"SESSION", "STARTED (UTC)", "KIND", "STATUS", "VERDICT", "TITLE"}}
-	if all[0].Matched != "" {
-		rows[0] = append(rows[0], "FOUND IN")
-	}
 	for _, s := range all {
 		started := "-"
 		if !s.Started.IsZero() {
@@ -121,7 +120,18 @@ func sessionRows(all []listed) [][]string {
 		if s.Error != "" {
 			title = "casebook verify says why"
 		}
-		rows = append(rows, []string{s.Session, started, cmp.Or(s.Kind, "-"), s.Status, cmp.Or(s.Verdict, "-"), text.Clip(title, 60), text.Clip(s.Matched, 40)})
+		rows = append(rows, []string{s.Session, started, cmp.Or(s.Kind, "-"), s.Status, cmp.Or(s.Verdict, "-"), text.Clip(title, 60)})
 	}
+	optional := func(heading string, cell func(listed) string) {
+		if slices.ContainsFunc(all, func(s listed) bool { return cell(s) != "" }) {
+			rows[0] = append(rows[0], heading)
+			for i, s := range all {
+				rows[i+1] = append(rows[i+1], cmp.Or(cell(s), "-"))
+			}
+		}
+	}
+	optional("APPROVAL", func(s listed) string { return s.Approval })
+	optional("OUTCOME", func(s listed) string { return s.Outcome })
+	optional("FOUND IN", func(s listed) string { return text.Clip(s.Matched, 40) })
 	return rows
 }

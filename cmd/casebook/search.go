@@ -15,8 +15,9 @@ func (a *app) searchCommand() *cobra.Command {
 		Use:   "search TERM...",
 		Short: "Find past cases by indicator, service, hash or words",
 		Long: `Find the sessions that have every term among their indicators, services, hashes,
-title, verdict, findings or notes, newest first. An indicator may be defanged. A
-domain also finds the names under it, and a word or a hash may be cut short.`,
+title, verdict, findings, notes or quoted evidence, newest first. An indicator may
+be defanged. A domain also finds the names under it, and a word or a hash may be
+cut short.`,
 		Example: "  casebook search 203.0.113.9\n  casebook search payments deploy --kind incident",
 		RunE: func(_ *cobra.Command, args []string) error {
 			if q.Text = strings.TrimSpace(strings.Join(args, " ")); q.Text == "" {

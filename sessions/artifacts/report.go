@@ -26,6 +26,8 @@ type Report struct {
 	Examined []Examined `json:"examined,omitempty"`
 	// Background is what else is known, and bears on no verdict.
 	Background []Claim `json:"background,omitempty"`
+	// Precedents say how earlier cases like this one were closed. They bear on no verdict.
+	Precedents []Claim `json:"precedents,omitempty"`
 	// Path leads from the cause to the symptom.
 	Path []Hop `json:"path,omitempty"`
 	// Survey is what was gathered by asking outside sources, and how.
@@ -87,6 +89,7 @@ func (r Report) Merge(later Report) Report {
 	r.Lines = cmp.Or(later.Lines, r.Lines)
 	r.Suppressed = slices.Concat(r.Suppressed, later.Suppressed)
 	r.Background = slices.Concat(r.Background, later.Background)
+	r.Precedents = slices.Concat(r.Precedents, later.Precedents)
 	r.Findings = slices.Concat(r.Findings, later.Findings)
 	r.Timeline = slices.Concat(r.Timeline, later.Timeline)
 	r.Facts = overlay(r.Facts, later.Facts, func(f Fact) string { return f.Name })

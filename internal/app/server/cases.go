@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,10 +26,18 @@ func (s *server) list(c *call) (sessionList, error) {
 	if err != nil || limit < 1 || limit > 500 {
 		return sessionList{}, refuse(http.StatusBadRequest, "limit must be from 1 to 500")
 	}
-	found, err := s.index.Find(index.Query{
+	q := index.Query{
 		Text: c.parameter("q", ""), Kind: c.parameter("kind", ""), Status: c.parameter("status", ""),
 		Label: c.parameter("label", ""), Before: c.parameter("before", ""), Limit: limit + 1,
-	})
+		Outcome: c.parameter("outcome", ""), Approval: c.parameter("approval", ""),
+	}
+	if q.Outcome != "" && !slices.Contains(index.Outcomes(), q.Outcome) {
+		return sessionList{}, refuse(http.StatusBadRequest, "outcome must be one of %s", strings.Join(index.Outcomes(), ", "))
+	}
+	if q.Approval != "" && !slices.Contains(index.Approvals(), q.Approval) {
+		return sessionList{}, refuse(http.StatusBadRequest, "approval must be one of %s", strings.Join(index.Approvals(), ", "))
+	}
+	found, err := s.index.Find(q)
 	page := sessionList{Sessions: append([]index.Entry{}, found[:min(limit, len(found))]...)}
 	if len(found) > limit {
 		page.Next = found[limit-1].Session

@@ -82,6 +82,7 @@ func (s *server) routes() []route {
 		{method: get, path: "/api/v1/sessions", name: "listSessions", role: reader, summary: "Search the history, newest first", handler: gives(ok, s.list), query: [][2]string{
 			{"q", "An indicator, a service, a hash or words"}, {"kind", "Only this kind"}, {"status", "Only this status"},
 			{"label", "Only this verdict"}, {"before", "The next of the page before"}, {"limit", "From 1 to 500; 50 if absent"},
+			{"outcome", "Only cases closed with this outcome, or with open those not closed"}, {"approval", "Only actions that are pending, approved, denied or expired"},
 		}},
 		{method: post, path: "/api/v1/sessions", name: "start", role: analyst, uploads: true, summary: "Start an investigation", handler: gives(accepted, s.start).reading(reflect.TypeFor[startRequest]())},
 		{method: get, path: one, name: "getSession", role: reader, summary: "A session's handoff as it stands", handler: gives(ok, s.show)},
@@ -96,6 +97,7 @@ func (s *server) routes() []route {
 		}},
 		{method: post, path: one + "/resume", name: "resume", role: analyst, summary: "Go on with a session", handler: takes(accepted, s.resume)},
 		{method: post, path: one + "/notes", name: "addNote", role: analyst, summary: "Append a note", handler: takes(ok, s.note)},
+		{method: post, path: one + "/close", name: "close", role: analyst, summary: "Record what really happened", handler: takes(ok, s.closeCase)},
 		{method: post, path: one + "/approve", name: "approve", role: approver, summary: "Approve the proposed action", handler: takes(ok, s.decide(true))},
 		{method: post, path: one + "/deny", name: "deny", role: approver, summary: "Deny the proposed action", handler: takes(ok, s.decide(false))},
 

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -9,14 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/oklog/ulid/v2"
 
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
@@ -31,13 +33,12 @@ const (
 )
 
 // places names the columns of a row's text.
-var places = [...]string{"keys", "title", "note", "summary", "details"}
+var places = [...]string{"keys", "title", "note", "summary", "details", "evidence"}
 
-// details is the last field of a row.
+// details is what a row holds besides its text. The Entry is its last field.
 type details struct {
 	Entry
-	// Expires ends the proposal that awaits a decision, if one does.
-	Expires time.Time `json:"expires,omitzero"`
+	approval, triggers string // as in [head]
 }
 
 // reading is a row, and the state of the transcript just before it was read.
@@ -105,8 +106,17 @@ func digest(session id, at stamp, state *sessions.SessionArtifactContext) row {
 		summary = secrets.Mask(v.Summary)
 		d.Label, d.Confidence, d.Summary = v.Label, v.Confidence, text.Clip(summary, maxSummary)
 	}
-	if approval, ok := state.Approval(); ok && approval.Decision == nil {
-		d.Expires = approval.Expires
+	switch approval, proposed := state.Approval(); {
+	case !proposed:
+	case approval.Decision == nil:
+		d.approval = strconv.FormatInt(approval.Expires.UnixMicro(), 10)
+	case approval.Decision.Approved:
+		d.approval = Approved
+	default:
+		d.approval = Denied
+	}
+	if c := state.Closure; c != nil {
+		d.Outcome, d.Cause, d.triggers = string(c.Outcome), secrets.Mask(c.Cause), wordSet{}.keys(triggerKeys(c.Triggers))
 	}
 	var notes []string
 	for _, note := range slices.Backward(state.Notes) {
@@ -119,13 +129,14 @@ func digest(session id, at stamp, state *sessions.SessionArtifactContext) row {
 	w := wordSet{}
 	return d.row(session, at, state.Started.UnixMicro(), [...]string{
 		w.keys(keysOf(report)), w.words(d.Title), w.words(notes...), w.words(summary),
-		w.words(state.ID, d.Label, secrets.Mask(strings.Join(detailsOf(report), "\n"))),
+		w.words(state.ID, d.Label, d.Cause, secrets.Mask(strings.Join(detailsOf(report), "\n"))),
+		w.words(quotedBy(state, report)...),
 	})
 }
 
 func (d details) row(session id, at stamp, started int64, columns [len(places)]string) row {
-	encoded, _ := json.Marshal(d) // all of it was decoded from JSON
-	head := []string{text.Line(d.Kind), d.Status, text.Line(d.Label)}
+	encoded, _ := json.Marshal(d.Entry) // all of it was decoded from JSON
+	head := []string{text.Line(d.Kind), d.Status, text.Line(d.Label), text.Line(cmp.Or(d.Outcome, NotClosed)), d.approval, d.triggers}
 	return newRow(session, at, started, slices.Concat(head, columns[:], []string{string(encoded)})...)
 }
 
@@ -160,6 +171,26 @@ func detailsOf(report artifacts.Report) (all []string) {
 		all = append(all, slices.Sorted(maps.Values(f.Entities))...)
 	}
 	return all
+}
+
+// quotedBy lists the evidence that a report cites, apart from that of other cases.
+func quotedBy(state *sessions.SessionArtifactContext, report artifacts.Report) (quoted []string) {
+	report.Background, report.Precedents = nil, nil
+	seen := map[artifacts.EvidenceID]bool{}
+	walk.Each(report, func(id artifacts.EvidenceID) {
+		if e, ok := state.Evidence(id); ok && !seen[id] {
+			seen[id], quoted = true, append(quoted, secrets.Mask(e.Value))
+		}
+	})
+	return quoted
+}
+
+// triggerKeys spells triggers so that no indicator or service has the same key.
+func triggerKeys(triggers []artifacts.Trigger) (keys []string) {
+	for _, t := range triggers {
+		keys = append(keys, "!"+t.Signal+"!"+t.Entity)
+	}
+	return keys
 }
 
 // keyOf is the one spelling of an indicator or a service.

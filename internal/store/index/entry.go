@@ -1,6 +1,10 @@
 package index
 
-import "time"
+import (
+	"time"
+
+	"github.com/casebook/casebook/transcripts"
+)
 
 // Statuses beyond those of a transcript.
 const (
@@ -10,6 +14,23 @@ const (
 	Running     = "running"
 	Interrupted = "interrupted"
 )
+
+// The states of a proposed action.
+const (
+	Pending  = "pending"
+	Approved = "approved"
+	Denied   = "denied"
+	Expired  = "expired" // nobody decided in time
+)
+
+// Approvals lists the values of a Query's Approval.
+func Approvals() []string { return []string{Pending, Approved, Denied, Expired} }
+
+// NotClosed is the Outcome, in a Query, of a session that nobody has closed.
+const NotClosed = "open"
+
+// Outcomes lists the values of a Query's Outcome.
+func Outcomes() []string { return append(transcripts.Outcomes(), NotClosed) }
 
 // Entry is one session in a list. Its text is untrusted.
 type Entry struct {
@@ -30,10 +51,15 @@ type Entry struct {
 	Parent string `json:"parent,omitempty"`
 	// ApprovalPending says that a proposal awaits a decision and has not expired.
 	ApprovalPending bool `json:"approval_pending,omitempty"`
+	// Approval is the state of the proposed action, if there is one.
+	Approval string `json:"approval,omitempty" jsonschema:"enum=pending,enum=approved,enum=denied,enum=expired"`
+	// Outcome and Cause are what a person said on closing it.
+	Outcome string `json:"outcome,omitempty"`
+	Cause   string `json:"cause,omitempty"`
 	// Note is the start of the latest operator's note.
 	Note string `json:"note,omitempty"`
 	// Matched says where the first word of a Query's Text was found: "title", "note",
-	// "summary", "details", or a type and value such as "ip 203.0.113.9".
+	// "summary", "details", "evidence", or a type and value such as "ip 203.0.113.9".
 	Matched string `json:"matched,omitempty"`
 	// Error says why it is Unreadable.
 	Error string `json:"error,omitempty"`

@@ -39,7 +39,7 @@ type Index struct {
 func Open(store *sessions.Store) *Index {
 	return &Index{
 		store: store, transcripts: filepath.Join(store.Dir(), "transcripts"),
-		files: files(filepath.Join(store.Dir(), "index", "v1")), // a new format of rows takes a new name
+		files: files(filepath.Join(store.Dir(), "index", "v2")), // a new format of rows takes a new name
 	}
 }
 
@@ -49,6 +49,8 @@ type Query struct {
 	Text, Kind string
 	// Status is an Entry's, or Running or Interrupted.
 	Status, Label string
+	// Outcome is one of [Outcomes], and Approval one of [Approvals].
+	Outcome, Approval string
 	// Before is a session's whole id. Only those that come after it in a list are found.
 	Before string
 	// Limit is the most entries. With none, every transcript's size and time are
@@ -141,11 +143,12 @@ func (v *view) hits(before string) ([]*ref, error) {
 
 // entry reports false for the row of no session.
 func (x *Index) entry(r row) (Entry, bool) {
-	var d details
+	var d Entry
 	if json.Unmarshal(r.details(), &d) != nil {
 		return Entry{}, false
 	}
-	d.ApprovalPending = time.Now().Before(d.Expires)
+	d.Approval = approvalAt(r.head().approval, time.Now())
+	d.ApprovalPending = d.Approval == Pending
 	d.Running = d.Status == string(sessions.Incomplete) && x.store.Running(d.Session)
-	return d.Entry, true
+	return d, true
 }

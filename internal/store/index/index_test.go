@@ -149,7 +149,7 @@ func TestADamagedIndexChangesNoAnswer(t *testing.T) {
 		if err != nil || !whole || len(seen) != 1 || seen[0].Title != "two" {
 			t.Fatalf("seen %+v, %v, %v", seen, whole, err)
 		}
-		files, _ := filepath.Glob(s.path("index", "v1", "*"))
+		files, _ := filepath.Glob(s.path("index", "v2", "*"))
 		file := files[random.IntN(len(files))]
 		content, err := os.ReadFile(file)
 		s.must(err)

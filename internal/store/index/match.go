@@ -3,6 +3,7 @@ package index
 import (
 	"bytes"
 	"strings"
+	"time"
 
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions"
@@ -10,8 +11,9 @@ import (
 
 // matcher is a Query made ready for rows.
 type matcher struct {
-	kind, status, label string
-	terms               []term
+	kind, status, label, outcome, approval string
+	now                                    time.Time
+	terms                                  []term
 }
 
 // term is one word of a query. It matches the start of a word or of a part of one.
@@ -23,7 +25,7 @@ type term struct {
 }
 
 func newMatcher(q Query) matcher {
-	m := matcher{kind: q.Kind, status: q.Status, label: q.Label}
+	m := matcher{kind: q.Kind, status: q.Status, label: q.Label, outcome: q.Outcome, approval: q.Approval, now: time.Now()}
 	if q.Status == Running || q.Status == Interrupted {
 		m.status = string(sessions.Incomplete)
 	}
@@ -55,17 +57,20 @@ func indicatorTerm(typed string) (term, bool) {
 }
 
 func (m matcher) match(r row) bool {
-	kind, status, label, rest := r.head()
-	if m.kind != "" && m.kind != string(kind) || m.status != "" && m.status != string(status) || m.label != "" && m.label != string(label) {
+	h := r.head()
+	if !allows(m.kind, h.kind) || !allows(m.status, h.status) || !allows(m.label, h.label) || !allows(m.outcome, h.outcome) ||
+		m.approval != "" && m.approval != approvalAt(h.approval, m.now) {
 		return false
 	}
 	for _, t := range m.terms {
-		if at := t.find(rest); at < 0 || column(rest, at) >= len(places) {
+		if at := t.find(h.text); at < 0 || column(h.text, at) >= len(places) {
 			return false
 		}
 	}
 	return true
 }
+
+func allows(wanted string, field []byte) bool { return wanted == "" || wanted == string(field) }
 
 func column(text []byte, at int) int { return bytes.Count(text[:at], []byte("\t")) }
 
@@ -74,7 +79,7 @@ func (m matcher) where(r row) string {
 	if len(m.terms) == 0 {
 		return ""
 	}
-	_, _, _, rest := r.head()
+	rest := r.head().text
 	at := m.terms[0].find(rest)
 	if n := column(rest, at); n > 0 {
 		return places[n]

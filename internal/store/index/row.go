@@ -6,13 +6,16 @@ import (
 	"encoding/hex"
 	"hash/crc32"
 	"iter"
+	"strconv"
+	"time"
 
 	"github.com/oklog/ulid/v2"
 )
 
 // A row is one line of the rows file, with its newline:
 //
-//	checksum id size mtime started TAB kind TAB status TAB label TAB text TAB details
+//	checksum id size mtime started TAB kind TAB status TAB label TAB outcome
+//	TAB approval TAB triggers TAB text TAB details
 //
 // What precedes the first tab has a fixed width. The text has a column for each of
 // [places], and the details are JSON. A session's last row is the one that counts.
@@ -82,24 +85,51 @@ func (r row) number(i int) int64 {
 func (r row) stamp() stamp   { return stamp{r.number(0), r.number(1)} }
 func (r row) started() int64 { return r.number(2) }
 
-// head returns the fields that a query filters by, and what follows them.
-func (r row) head() (kind, status, label, rest []byte) {
-	kind, rest = cutField(r[fieldsAt : len(r)-1])
-	status, rest = cutField(rest)
-	label, rest = cutField(rest)
-	return kind, status, label, rest
+// head is the fields that a query filters by, and what follows them.
+type head struct {
+	kind, status, label, outcome []byte
+	// approval is Approved, Denied, or the Unix time in microseconds at which a proposal expires.
+	approval []byte
+	// triggers are the keys by which a later case finds a closed one.
+	triggers []byte
+	text     []byte
+}
+
+func (r row) head() (h head) {
+	h.kind, h.text = cutField(r[fieldsAt : len(r)-1])
+	h.status, h.text = cutField(h.text)
+	h.label, h.text = cutField(h.text)
+	h.outcome, h.text = cutField(h.text)
+	h.approval, h.text = cutField(h.text)
+	h.triggers, h.text = cutField(h.text)
+	return h
+}
+
+// approvalAt says how a row's approval stands at a time.
+func approvalAt(field []byte, now time.Time) string {
+	if len(field) == 0 || field[0] > '9' {
+		return string(field)
+	}
+	if expires, _ := strconv.ParseInt(string(field), 10, 64); now.UnixMicro() < expires {
+		return Pending
+	}
+	return Expired
 }
 
 func (r row) details() []byte { return r[bytes.LastIndexByte(r, '\t')+1:] }
 
-// keys yields the indicators and services, which are the first column of the text.
+// keys yields the triggers, and the indicators and services, which are the first
+// column of the text.
 func (r row) keys() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		_, _, _, rest := r.head()
-		for column, _ := cutField(rest); len(column) > 0; {
-			var key []byte
-			if key, column, _ = bytes.Cut(column, []byte(" ")); !yield(key) {
-				return
+		h := r.head()
+		named, _ := cutField(h.text)
+		for _, column := range [...][]byte{h.triggers, named} {
+			for len(column) > 0 {
+				var key []byte
+				if key, column, _ = bytes.Cut(column, []byte(" ")); !yield(key) {
+					return
+				}
 			}
 		}
 	}

@@ -93,7 +93,7 @@ func (v *view) update() error {
 }
 
 func (v *view) refer(r row, at span) ref {
-	_, status, _, _ := r.head()
+	status := r.head().status
 	return ref{
 		id: r.id(), stamp: r.stamp(), started: r.started(), span: at,
 		present: len(status) > 0, hit: len(status) > 0 && v.match(r),

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/transcripts"
+)
+
+type closeRequest struct {
+	Outcome transcripts.Outcome `json:"outcome" jsonschema:"enum=confirmed,enum=false-positive,enum=missed,enum=wrong-cause,enum=undetermined"`
+	// Cause names what was really behind it, such as a service.
+	Cause string `json:"cause,omitempty" jsonschema:"maxLength=200"`
+}
+
+func (s *server) closeCase(c *call, in closeRequest) (sessionView, error) {
+	state, err := s.rt.CloseCase(c.session, transcripts.CaseClosed{Outcome: in.Outcome, Cause: in.Cause, By: c.caller.Name})
+	switch {
+	case errors.Is(err, runtime.ErrBadOutcome):
+		return sessionView{}, refuse(http.StatusBadRequest, "%v", err)
+	case errors.Is(err, runtime.ErrNoVerdict):
+		return sessionView{}, refuse(http.StatusConflict, "%v", err)
+	case err != nil:
+		return sessionView{}, err
+	}
+	s.Log.Info("closed", "session", c.session, "by", c.caller.Name, "outcome", in.Outcome)
+	if _, err := desk.SaveHandoff(s.store, state); err != nil {
+		s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
+	}
+	return s.show(c)
+}
