@@ -6,8 +6,11 @@ import (
 )
 
 // parseName splits Prometheus notation, such as up{job="cart"}, into a metric
-// and labels. Grafana's {job=cart} is read too. Any other text is all metric.
+// and labels. Grafana's {job=cart} and Datadog's queries are read too. Any other text is all metric.
 func parseName(name string) (metric string, labels map[string]string) {
+	if metric, labels, ok := parseDatadog(name); ok {
+		return metric, labels
+	}
 	labels = map[string]string{}
 	metric, rest, opened := strings.Cut(name, "{")
 	rest, closed := strings.CutSuffix(rest, "}")

@@ -1,5 +1,5 @@
-// Package metrics reads time series, from CSV (wide as Grafana exports it, or long
-// as a database query gives it) or from Prometheus's JSON, and measures how far
+// Package metrics reads time series, from CSV (wide or long, as Grafana, InfluxDB,
+// Datadog and their like export it) or from Prometheus's JSON, and measures how far
 // each left its baseline around the start of an incident. A series is compared only
 // with itself, by medians and quantiles, so that a spike or a gap changes little.
 //
@@ -48,45 +48,69 @@ type Point struct {
 
 // ReadCSV reads a whole export, within the limits of package table.
 func ReadCSV(r io.Reader) (File, error) {
-	t, err := table.Read(r, isHeader)
-	if errors.Is(err, table.ErrNoHeader) {
-		return File{}, fmt.Errorf("%w: name the columns, one of them Time", err)
+	content, err := io.ReadAll(text.NewReader(r))
+	if err != nil {
+		return File{}, fmt.Errorf("read the table: %w", err)
 	}
+	tables, err := splitFlux(content)
 	if err != nil {
 		return File{}, err
 	}
+	var file File
+	header := 0
+	for _, part := range tables {
+		t, err := table.Read(part, isHeader)
+		if errors.Is(err, table.ErrNoHeader) {
+			return File{}, fmt.Errorf("%w: name the columns, one of them Time", err)
+		}
+		if err == nil {
+			header, err = t.Header.Line, file.add(t)
+		}
+		if err != nil {
+			return File{}, err
+		}
+	}
+	if len(file.Series) == 0 {
+		return File{}, fmt.Errorf("no numbers follow the header on line %d; export a range that has data", header)
+	}
+	return file, nil
+}
+
+// add reads the series of one table.
+func (file *File) add(t *table.Table) error {
 	l := newLayout(t)
 	t.Rows = slices.DeleteFunc(t.Rows, l.isFooter)
 	if err := t.CheckEnd(); err != nil {
-		return File{}, err
+		return err
 	}
 	times, zoneless, err := l.times(t.Rows)
 	if err != nil {
-		return File{}, err
+		return err
 	}
-	file := File{Zoneless: zoneless}
+	file.Zoneless = file.Zoneless || zoneless
+	l.labelRepeats(t)
 	groups := l.group(t.Rows)
-	if len(groups)*len(l.values) > maxSeries {
-		return File{}, fmt.Errorf("the file has more than %d series; export fewer at a time", maxSeries)
+	if len(file.Series)+len(groups)*len(l.values) > maxSeries {
+		return fmt.Errorf("the file has more than %d series; export fewer at a time", maxSeries)
 	}
 	for _, column := range l.values {
 		if !l.long && isText(t, column) {
 			continue
 		}
 		for _, rows := range groups {
+			if l.field >= 0 && !slices.ContainsFunc(rows, func(i int) bool { return isNumber(t, t.Rows[i], column) }) {
+				continue // InfluxDB's fields may hold strings
+			}
 			s := l.identify(t.Rows[rows[0]], column)
 			if err := s.fill(t, rows, times, l.unit); err != nil {
-				return File{}, err
+				return err
 			}
 			if len(s.Points) > 0 {
 				file.Series = append(file.Series, s)
 			}
 		}
 	}
-	if len(file.Series) == 0 {
-		return File{}, fmt.Errorf("no numbers follow the header on line %d; export a range that has data", t.Header.Line)
-	}
-	return file, nil
+	return nil
 }
 
 func (l layout) times(rows []table.Row) (times []time.Time, zoneless bool, err error) {

@@ -57,6 +57,16 @@ var knownUnits = sync.OnceValue(func() map[string]unit {
 			add("b/s", decimal, p+"bps")
 		}
 	}
+	// CloudWatch and Azure spell theirs out.
+	add("s", 1e-6, "Microseconds microseconds")
+	add("s", 1e-3, "Milliseconds MilliSeconds")
+	add("s", 1, "Seconds")
+	add("%", 1, "Percent percent")
+	add("", 1, "Count None")
+	for i, name := range []string{"Bytes", "Kilobytes", "Megabytes", "Gigabytes", "Terabytes"} {
+		add("B", math.Pow(1024, float64(i)), name)
+		add("B/s", math.Pow(1024, float64(i)), name+"/Second")
+	}
 	add("", 1e6, "Mil")
 	add("", 1e9, "Bil")
 	add("", 1e12, "Tri")
