@@ -148,7 +148,7 @@ func (l layout) isFooter(row table.Row) bool {
 	if when != "" && when[0] >= '0' && when[0] <= '9' {
 		return false
 	}
-	return isOneOf(table.Key(when), "total totals grandtotal sum average mean min max") || l.isCloudWatchLabels(row) ||
+	return isOneOf(table.Key(cmp.Or(when, row.Cell(0))), "total totals grandtotal sum average mean min max") || l.isCloudWatchLabels(row) ||
 		!slices.ContainsFunc(l.values, func(column int) bool { return row.Cell(column) != "" })
 }
 
@@ -159,7 +159,7 @@ func (l layout) group(rows []table.Row) [][]int {
 	var key []byte
 	naming := append([]int{l.field, l.tags}, l.labels...)
 	for i, row := range rows {
-		key = append(key[:0], row.Cell(l.metric)...)
+		key = append(key[:0], strings.ReplaceAll(row.Cell(l.metric), "\u00a0", " ")...)
 		for _, column := range naming {
 			key = append(append(key, 0), row.Cell(column)...)
 		}

@@ -22,7 +22,7 @@ func TestExportsOfOtherProducts(t *testing.T) {
 			"latency[service:a stat:mean zone:x] 2:0301T1000=1 latency[service:b stat:mean] 4:0301T1000=2",
 		},
 		"Datadog": {
-			"query,group,time,value\np95:web.duration{env:prod} by {service},service:a,@0,1\np95:web.duration{env:prod} by {service},service:b,@0,2\n",
+			"query,group,time,value\np95:web.duration{env:prod} by {service},service:a,@0,1\np95:web.duration{env:prod} by {service},service:b,@0,2\nTotal,,,3\n",
 			"web.duration[env:prod service:a stat:p95] 2:0301T1000=1 web.duration[env:prod service:b stat:p95] 3:0301T1000=2",
 		},
 		"Datadog, a formula": {
