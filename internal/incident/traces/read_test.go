@@ -3,9 +3,11 @@ package traces_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -127,4 +129,28 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOldAndNewNamesOfAPeerAndItsStatus(t *testing.T) {
+	const span = `{"spans":[{"traceID":"%x","spanID":"1","operationName":"list","process":{"serviceName":"cart"},"startTime":%d,"duration":990},
+		{"traceID":"%[1]x","spanID":"2","parentSpanID":"1","operationName":"get","process":{"serviceName":"cart"},"startTime":%[2]d,"duration":900,
+		"tags":[{"key":"span.kind","value":"client"},{"key":%q,"value":"ledger"},{"key":"server.address","value":"proxy"},{"key":%q,"value":%s}]}]}`
+	began := time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC)
+	for _, names := range []struct{ peer, status, fine, down string }{
+		{"peer.service", "rpc.grpc.status_code", "0", "14"},
+		{"service.peer.name", "rpc.status_code", `"OK"`, `"UNAVAILABLE"`},
+		{"service.peer.name", "rpc.response.status_code", `"NOT_FOUND"`, `"deadline_exceeded"`},
+	} {
+		var file strings.Builder
+		for second := range 300 {
+			code := names.fine
+			if second >= 200 {
+				code = names.down
+			}
+			fmt.Fprintf(&file, span, second+1, began.Add(time.Duration(second)*time.Second).UnixMicro(), names.peer, names.status, code)
+		}
+		if found := read(t, file.String()).Compare(began.Add(200 * time.Second)); len(found) == 0 || found[0].Service != "ledger" {
+			t.Errorf("with %+v: got %+v", names, found)
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"encoding/hex"
@@ -184,12 +185,17 @@ func (n *notes) add(key, value string) {
 		if code, _ := strconv.Atoi(value); code >= 500 {
 			n.failed, n.code = true, "HTTP "+value
 		}
-	case "rpc.grpc.status_code":
-		if code, ok := serverFaults[value]; ok {
-			n.failed, n.code = true, code
+	case "rpc.grpc.status_code", "rpc.status_code", "rpc.response.status_code":
+		// The older key holds a number, and the newer ones a name.
+		for number, code := range serverFaults {
+			if value == number || strings.EqualFold(value, code) {
+				n.failed, n.code = true, code
+			}
 		}
-	case "peer.service":
+	case "service.peer.name":
 		n.peer = value
+	case "peer.service": // its older name
+		n.peer = cmp.Or(n.peer, value)
 	case "server.address", "net.peer.name", "peer.hostname":
 		// An address names one replica, and a different one tomorrow.
 		if _, err := netip.ParseAddr(value); err != nil && value != "localhost" {
