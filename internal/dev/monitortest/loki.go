@@ -20,10 +20,13 @@ type Entry struct {
 	Labels map[string]string
 	Time   time.Time
 	Line   string
+	// Metadata is structured metadata: no selector sees it, and a reply gives it as labels.
+	Metadata map[string]string
 }
 
 // Loki serves entries as Loki's API documents, until the test ends, and returns
-// its URL. Of LogQL it knows stream selectors and line filters.
+// its URL. Of LogQL it knows stream selectors, line filters, and a last stage of label
+// filters joined by "or".
 func Loki(tb testing.TB, entries []Entry) string {
 	entries = slices.Clone(entries)
 	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
@@ -69,6 +72,20 @@ func match(r *http.Request, entries []Entry) ([]Entry, error) {
 
 func compile(query string) (tests []func(Entry) bool, err error) {
 	const comparison = `(\w*)([=!|][=~]?) ?("(?:[^"\\]|\\.)*")`
+	query, stage, _ := strings.Cut(query, " | ")
+	if stage != "" {
+		var either []func(Entry) bool
+		for filter := range strings.SplitSeq(stage, " or ") {
+			parsed, err := compile("{" + filter + "}")
+			if err != nil {
+				return nil, err
+			}
+			either = append(either, parsed...)
+		}
+		tests = append(tests, func(e Entry) bool {
+			return slices.ContainsFunc(either, func(passes func(Entry) bool) bool { return passes(Entry{Labels: e.flattened()}) })
+		})
+	}
 	if !regexp.MustCompile(`^\{` + comparison + `(,` + comparison + `)*\}( ` + comparison + `)*$`).MatchString(query) {
 		return nil, fmt.Errorf("parse error at line 1: syntax error in %s", query)
 	}
@@ -86,7 +103,7 @@ func compile(query string) (tests []func(Entry) bool, err error) {
 		if err = cmp.Or(err, bad); err != nil {
 			return nil, err
 		}
-		selects = selects || label != "" && wanted && !pattern.MatchString("")
+		selects = selects || label != "" && pattern.MatchString("") != wanted
 		tests = append(tests, func(e Entry) bool {
 			if label == "" {
 				return pattern.MatchString(e.Line) == wanted
@@ -98,6 +115,13 @@ func compile(query string) (tests []func(Entry) bool, err error) {
 		return nil, fmt.Errorf("%s needs a matcher that does not match the empty value", query)
 	}
 	return tests, nil
+}
+
+func (e Entry) flattened() map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, e.Metadata)
+	maps.Copy(all, e.Labels)
+	return all
 }
 
 func labelNames(entries []Entry) []string {
@@ -122,9 +146,9 @@ func streams(r *http.Request, entries []Entry) (any, error) {
 	}
 	result, byLabels := []*stream{}, map[string]*stream{}
 	for _, e := range entries[:min(len(entries), limit)] {
-		name := fmt.Sprint(e.Labels)
+		name := fmt.Sprint(e.flattened())
 		if byLabels[name] == nil {
-			byLabels[name] = &stream{Stream: e.Labels}
+			byLabels[name] = &stream{Stream: e.flattened()}
 			result = append(result, byLabels[name])
 		}
 		byLabels[name].Values = append(byLabels[name].Values, [2]string{strconv.FormatInt(e.Time.UnixNano(), 10), e.Line})

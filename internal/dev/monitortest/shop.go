@@ -133,7 +133,7 @@ func (s Shop) Logs() []Entry {
 			} else if t.failing {
 				line = fmt.Sprintf(`level=warn msg="upstream answered 500" order=%d`, 7000+n)
 			}
-			all = append(all, Entry{labels, t.time, line})
+			all = append(all, Entry{Labels: labels, Time: t.time, Line: line})
 		}
 	}
 	return all

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
 )
@@ -27,9 +25,9 @@ const (
 	maxLine   = 8 << 10
 )
 
-// failureFilter goes after a selector, and keeps the lines that warn or tell of a
-// failure. A word may be part of a name such as ReadTimeout, unless it is very short.
-func failureFilter() string {
+// failurePattern matches the lines that warn or tell of a failure, and is quoted for
+// a query. A word may be part of a name such as ReadTimeout, unless it is very short.
+func failurePattern() string {
 	var words []string
 	for word := range strings.FieldsSeq("warn " + anomaly.FailureWords) {
 		if len(word) <= 3 {
@@ -39,7 +37,7 @@ func failureFilter() string {
 			words = append(words, word)
 		}
 	}
-	return " |~ " + strconv.Quote("(?i)"+strings.Join(words, "|"))
+	return strconv.Quote("(?i)" + strings.Join(words, "|"))
 }
 
 // logOwners are the labels that may name a stream's service, best first.
@@ -66,52 +64,67 @@ type Log struct {
 type Line struct {
 	Service string // "" if no label names one
 	Time    time.Time
-	Text    string
+	// Text includes a severity or an exception that Loki keeps beside the line.
+	Text string
 
 	stream string
+	// structured means that it came with OpenTelemetry's metadata.
+	structured bool
 }
 
-// Selector returns a query for the streams that match m. If m would match even a
-// stream with no labels, it asks the server which label names a service.
+// Selector returns a query for the streams that match m, with each label spelled as
+// the server has it. If it has several spellings, there is a line for each. If m
+// would match even a stream with no labels, a label that names a service is added.
 func (l *Logs) Selector(ctx context.Context, m Matcher, from, to time.Time) (string, error) {
-	if m.selects {
-		return "{" + m.String() + "}", nil
-	}
 	var labels []string
-	if _, err := l.ask(ctx, "loki/api/v1/labels", nanoseconds(from, to), &labels); err != nil {
-		return "", fmt.Errorf("list the labels: %w", err)
+	if !m.selects || m.hasOtherSpellings() {
+		err := inParts(ctx, 1, func(ctx context.Context, _ int) error {
+			_, err := l.ask(ctx, "loki/api/v1/labels", nanoseconds(from, to), &labels)
+			return err
+		}).err
+		if err != nil && !m.selects { // else the matcher will do as it is
+			return "", fmt.Errorf("list the labels: %w", err)
+		}
 	}
-	i := slices.IndexFunc(logOwners, func(label string) bool { return slices.Contains(labels, label) })
-	if i < 0 {
-		return "", fmt.Errorf("no stream in the range has a label that names a service (%s); check the time and the label matcher", strings.Join(logOwners, ", "))
+	if !m.selects {
+		i := slices.IndexFunc(logOwners, func(label string) bool { return slices.Contains(labels, label) })
+		if i < 0 {
+			return "", fmt.Errorf("no stream in the range has a label that names a service (%s); check the time and the label matcher", strings.Join(logOwners, ", "))
+		}
+		m.terms = slices.Clone(m.terms)
+		if err := m.add(logOwners[i], "=~", ".+"); err != nil {
+			return "", err
+		}
 	}
-	m.terms = slices.Clone(m.terms)
-	if err := m.add(logOwners[i], "=~", ".+"); err != nil {
-		return "", err
-	}
-	return "{" + m.String() + "}", nil
+	return "{" + strings.Join(m.respell(labels), "}\n{") + "}", nil
 }
 
 // Lines returns what a selector matches from one time up to another. Where that is
 // too much, it keeps the first lines of each of many short periods and, of the
-// rest, those that tell of trouble. So every part of the range is heard.
+// rest, those that tell of trouble. So every part of the range is heard. Periods
+// that cannot be read are a warning, unless none can.
 func (l *Logs) Lines(ctx context.Context, selector string, from, to time.Time) (Log, error) {
 	if to.Before(from) {
 		return Log{}, errBackwards
 	}
-	parts, length := make([]Log, periods), to.Sub(from)/periods+1
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(AtOnce)
-	for i := range parts {
-		start := from.Add(time.Duration(i) * length)
-		if start.Before(to) {
-			group.Go(func() error { return parts[i].read(ctx, l, selector, start, start.Add(min(length, to.Sub(start)))) })
+	spans := divide(from, to, periods)
+	parts := make([]Log, len(spans))
+	result := inParts(ctx, len(spans), func(ctx context.Context, i int) error {
+		var part Log
+		for one := range strings.SplitSeq(selector, "\n") {
+			if err := part.read(ctx, l, one, spans[i]); err != nil {
+				return err
+			}
 		}
-	}
-	if err := group.Wait(); err != nil {
+		slices.SortStableFunc(part.Lines, func(a, b Line) int { return a.Time.Compare(b.Time) })
+		parts[i] = part
+		return nil
+	})
+	warnings, err := result.report(ctx)
+	if err != nil {
 		return Log{}, err
 	}
-	var log Log
+	log := Log{Warnings: warnings}
 	for _, part := range parts {
 		log.Lines, log.Warnings = append(log.Lines, part.Lines...), append(log.Warnings, part.Warnings...)
 		log.Sampled = log.Sampled || part.Sampled
@@ -121,25 +134,35 @@ func (l *Logs) Lines(ctx context.Context, selector string, from, to time.Time) (
 	return log, nil
 }
 
-func (log *Log) read(ctx context.Context, l *Logs, selector string, from, to time.Time) error {
-	for _, query := range []string{selector, selector + failureFilter()} {
-		page, warnings, err := l.page(ctx, query, from, to)
-		if err != nil {
-			return err
-		}
-		log.Warnings = append(log.Warnings, warnings...)
-		size := 0
-		for _, line := range page {
-			if line.Text = text.Clip(line.Text, maxLine); size < pageBytes {
-				log.Lines, size, from = append(log.Lines, line), size+len(line.Text), line.Time.Add(time.Nanosecond)
-			}
-		}
-		full := len(page) >= pageLines || size >= pageBytes
-		if log.Sampled = log.Sampled || full; !full || !from.Before(to) {
-			break
+// read adds the first lines of a period and, if there are more, those of the rest
+// that tell of trouble: in their words, or else in their metadata.
+func (log *Log) read(ctx context.Context, l *Logs, selector string, p period) error {
+	first := len(log.Lines)
+	next, full, err := log.add(ctx, l, selector, p)
+	if err != nil || !full || !next.Before(p.to) {
+		return err
+	}
+	p.from = next
+	structured := slices.ContainsFunc(log.Lines[first:], func(line Line) bool { return line.structured })
+	if _, _, err = log.add(ctx, l, selector+" |~ "+failurePattern(), p); err == nil && structured {
+		_, _, err = log.add(ctx, l, selector+" !~ "+failurePattern()+troubleInMetadata, p)
+	}
+	return err
+}
+
+// add keeps one page, and returns the time after its last line.
+func (log *Log) add(ctx context.Context, l *Logs, query string, p period) (next time.Time, full bool, err error) {
+	page, warnings, err := l.page(ctx, query, p.from, p.to)
+	log.Warnings = append(log.Warnings, warnings...)
+	size := 0
+	for _, line := range page {
+		if line.Text = text.Clip(line.Text, maxLine); size < pageBytes {
+			log.Lines, size, next = append(log.Lines, line), size+len(line.Text), line.Time.Add(time.Nanosecond)
 		}
 	}
-	return nil
+	full = len(page) >= pageLines || size >= pageBytes
+	log.Sampled = log.Sampled || full
+	return next, full, err
 }
 
 // page merges the streams of one reply, which Loki sorts only within each.
@@ -152,7 +175,7 @@ func (l *Logs) page(ctx context.Context, query string, from, to time.Time) (line
 		ResultType string
 		Result     []struct {
 			Stream map[string]string
-			Values [][2]json.RawMessage
+			Values [][3]json.RawMessage
 		}
 	}
 	if warnings, err = l.ask(ctx, "loki/api/v1/query_range", ask, &data); err != nil {
@@ -168,6 +191,7 @@ func (l *Logs) page(ctx context.Context, query string, from, to time.Time) (line
 			if line.Time = time.Unix(0, stamp).UTC(); err != nil || json.Unmarshal(entry[1], &line.Text) != nil || line.Time.Before(from) {
 				return nil, nil, l.unreadable()
 			}
+			line.annotate(withMetadata(result.Stream, entry[2]))
 			lines = append(lines, line)
 		}
 	}

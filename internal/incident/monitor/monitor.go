@@ -1,4 +1,5 @@
-// Package monitor reads metrics from [Prometheus] and logs from [Loki].
+// Package monitor reads metrics from [Prometheus], logs from [Loki] and traces
+// from [Jaeger].
 //
 // It sends only GET requests, to query endpoints. Credentials come from the
 // environment, as package remote describes, and are in no error. Every answer is
@@ -21,17 +22,18 @@ import (
 )
 
 // KeyVariables names the variables whose values must not be recorded.
-var KeyVariables = slices.Concat(remote.KeyVariables("PROMETHEUS"), remote.KeyVariables("LOKI"))
+var KeyVariables = slices.Concat(remote.KeyVariables("PROMETHEUS"), remote.KeyVariables("LOKI"), remote.KeyVariables("JAEGER"))
 
 // AtOnce is how many queries a server should be given at a time.
 const AtOnce = 4
 
 const (
-	patience = time.Minute
-	maxReply = 64 << 20
+	patience     = time.Minute
+	maxReply     = 64 << 20
+	mostWarnings = 5
 )
 
-// client is what the two servers have in common.
+// client is what the servers have in common.
 type client struct {
 	name   string
 	server *remote.Server
@@ -83,7 +85,7 @@ func (c client) ask(ctx context.Context, path string, query url.Values, data any
 }
 
 func (c client) quote(warnings []string) (quoted []string) {
-	for _, warning := range warnings[:min(len(warnings), 5)] {
+	for _, warning := range warnings[:min(len(warnings), mostWarnings)] {
 		quoted = append(quoted, c.server.Quote(warning))
 	}
 	return quoted
