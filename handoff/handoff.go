@@ -93,20 +93,6 @@ type Stopped struct {
 	Next string `json:"next"`
 }
 
-// Approval is the state of the action that awaits a person.
-type Approval struct {
-	State string `json:"state" jsonschema:"enum=pending,enum=approved,enum=denied"`
-	// Action names what is to be approved, and Digest binds a decision to it.
-	Action string `json:"action"`
-	Digest string `json:"digest"`
-	// Expires ends a pending proposal or an approval. A handoff has no clock, so
-	// compare it with yours.
-	Expires time.Time `json:"expires,omitzero"`
-	By      string    `json:"by,omitempty"`
-	Reason  string    `json:"reason,omitempty"`
-	Decided time.Time `json:"decided_at,omitzero"`
-}
-
 // Evidence is evidence under its number in this handoff.
 type Evidence struct {
 	artifacts.Evidence
@@ -193,21 +179,6 @@ func stopped(state *sessions.SessionArtifactContext) *Stopped {
 		s.Next = "a new investigation of the same input"
 	}
 	return s
-}
-
-func approval(state *sessions.SessionArtifactContext) *Approval {
-	standing, ok := state.Approval()
-	if !ok {
-		return nil
-	}
-	a := &Approval{State: "pending", Action: standing.Action.Name, Digest: standing.Digest, Expires: standing.Expires}
-	if d := standing.Decision; d != nil {
-		a.State, a.By, a.Reason, a.Decided, a.Expires = "denied", d.By, d.Reason, d.Time, d.Expires
-		if d.Approved {
-			a.State = "approved"
-		}
-	}
-	return a
 }
 
 // FailedChecks returns the checks that were tried and gave no answer.

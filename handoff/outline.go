@@ -256,7 +256,7 @@ func (h Handoff) next() []line {
 	}
 	lines = append(lines, h.Closure.offer()...)
 	if h.Approval != nil {
-		lines = append(lines, h.Approval.line(h.Session))
+		lines = append(lines, h.Approval.lines(h.Session, h.Generated)...)
 	}
 	if h.Stopped != nil {
 		lines = append(lines, line{text: "To go on:", code: h.Stopped.Next})
@@ -264,19 +264,6 @@ func (h Handoff) next() []line {
 		lines = append(lines, line{text: "To ask the failed checks again:", code: "casebook resume " + h.Session + " --retry-failed"})
 	}
 	return lines
-}
-
-func (a Approval) line(session string) line {
-	switch a.State {
-	case "approved":
-		return line{text: fmt.Sprintf("%s approved it at %s, until %s: %s", a.By, stamp(a.Decided), stamp(a.Expires), a.Reason)}
-	case "denied":
-		return line{text: fmt.Sprintf("%s denied it at %s: %s", a.By, stamp(a.Decided), a.Reason)}
-	}
-	return line{
-		text: fmt.Sprintf("Nothing has been carried out. It can be approved until %s:", stamp(a.Expires)),
-		code: fmt.Sprintf(`casebook approve %s --digest %.12s --reason "..."`, session, a.Digest),
-	}
 }
 
 func stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }

@@ -167,6 +167,32 @@ func TestApprovalOfAnExpiredActionIsRefused(t *testing.T) {
 	must(t, b.decide(false, digest))
 }
 
+func TestOnlyAnExpiredProposalIsRenewed(t *testing.T) {
+	b, digest := proposing(t)
+	renew := func(digest string) error {
+		_, err := b.Renew(b.id, runtime.Renewal{By: "on-call", Reason: "it is still down", Digest: digest})
+		return err
+	}
+	wantIs(t, renew(digest), runtime.ErrNotExpired)
+	b.advance(time.Hour)
+	wantIs(t, renew("0000000000"), runtime.ErrActionChanged)
+	must(t, renew(digest))
+	must(t, b.decide(true, digest))
+	wantIs(t, renew(digest), runtime.ErrAlreadyDecided)
+
+	// Renewing does not bring an expired approval back.
+	b.advance(time.Hour)
+	must(t, renew(digest))
+	state, err := b.Store.Read(b.id)
+	must(t, err)
+	if a, _ := state.Approval(); a.Decision != nil || len(a.Earlier) != 1 || len(a.Renewals) != 2 {
+		t.Errorf("after two renewals the approval is %+v", a)
+	}
+	must(t, b.decide(false, digest))
+	b.advance(time.Hour)
+	wantIs(t, renew(digest), runtime.ErrAlreadyDecided)
+}
+
 func TestDecisionMustBeWhole(t *testing.T) {
 	b, digest := proposing(t)
 	wantText(t, b.decide(true, digest[:7]), "at least 8 characters")

@@ -17,6 +17,7 @@ var (
 	ErrNothingProposed = errors.New("no action awaits a decision")
 	ErrActionChanged   = errors.New("the proposed action has changed")
 	ErrActionExpired   = errors.New("the proposed action has expired")
+	ErrNotExpired      = errors.New("the proposed action has not expired")
 	ErrAlreadyDecided  = errors.New("the action is already decided")
 )
 
@@ -36,6 +37,46 @@ type Decision struct {
 // Decide records a decision. It carries nothing out. An approval can be
 // withdrawn by a denial, but a denial stands.
 func (rt *Runtime) Decide(id string, d Decision) (*sessions.SessionArtifactContext, error) {
+	return rt.answer(id, d, func(approval sessions.Approval, now, expires time.Time) (transcripts.Data, error) {
+		resolved := transcripts.ApprovalResolved{Digest: approval.Digest, Approved: d.Approve, By: d.By, Reason: rt.mask(d.Reason)}
+		if !d.Approve {
+			return resolved, nil
+		}
+		if err := notApproved(approval, now); err != nil {
+			return nil, err
+		}
+		if !now.Before(approval.Expires) {
+			return nil, fmt.Errorf("%w: it stood until %s", ErrActionExpired, approval.Expires.Format(time.RFC3339))
+		}
+		resolved.Expires = expires
+		return resolved, nil
+	})
+}
+
+// Renewal is a person's word that an expired proposal still holds. Its fields
+// are those of a [Decision].
+type Renewal struct {
+	By, Reason, Digest string
+}
+
+// Renew lets a proposal that has expired, or whose approval has, be approved
+// again. It approves nothing, and reads no fresh evidence.
+func (rt *Runtime) Renew(id string, r Renewal) (*sessions.SessionArtifactContext, error) {
+	d := Decision{By: r.By, Reason: r.Reason, Digest: r.Digest}
+	return rt.answer(id, d, func(approval sessions.Approval, now, expires time.Time) (transcripts.Data, error) {
+		if err := notApproved(approval, now); err != nil {
+			return nil, err
+		}
+		if approval.Decision == nil && now.Before(approval.Expires) {
+			return nil, fmt.Errorf("%w: it stands until %s", ErrNotExpired, approval.Expires.Format(time.RFC3339))
+		}
+		return transcripts.ProposalRenewed{Digest: approval.Digest, By: r.By, Reason: rt.mask(r.Reason), Expires: expires}, nil
+	})
+}
+
+// answer appends the event that a person's answer becomes, if it is about the
+// action that the session proposes and nobody has denied that.
+func (rt *Runtime) answer(id string, d Decision, event func(approval sessions.Approval, now, expires time.Time) (transcripts.Data, error)) (*sessions.SessionArtifactContext, error) {
 	if strings.TrimSpace(d.By) == "" || strings.TrimSpace(d.Reason) == "" {
 		return nil, errors.New("a decision must say who made it and why")
 	}
@@ -43,18 +84,20 @@ func (rt *Runtime) Decide(id string, d Decision) (*sessions.SessionArtifactConte
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := d.resolve(session, rt.now())
+	var data transcripts.Data
+	approval, err := openProposal(session, strings.ToLower(d.Digest))
+	if now := rt.now(); err == nil {
+		data, err = event(approval, now, now.Add(session.State.Start.Settings.ApprovalTTL))
+	}
 	if err == nil {
-		resolved.Reason = rt.mask(resolved.Reason)
-		err = session.Append("", resolved)
+		err = session.Append("", data)
 	}
 	return session.State, closeAfter(err, session)
 }
 
-func (d Decision) resolve(session *sessions.Session, now time.Time) (resolved transcripts.ApprovalResolved, err error) {
+func openProposal(session *sessions.Session, digest string) (approval sessions.Approval, err error) {
 	approval, proposed := session.State.Approval()
-	earlier := approval.Decision
-	switch digest := strings.ToLower(d.Digest); {
+	switch {
 	case session.Lost() > 0:
 		err = sessions.LostError(session.State, session.Lost())
 	case !proposed:
@@ -65,18 +108,18 @@ func (d Decision) resolve(session *sessions.Session, now time.Time) (resolved tr
 		err = fmt.Errorf("%w since the session first finished, so a decision must name its digest", ErrActionChanged)
 	case !strings.HasPrefix(approval.Digest, digest):
 		err = fmt.Errorf("%w: its digest is not %s", ErrActionChanged, digest)
-	case d.Approve && !now.Before(approval.Expires):
-		err = fmt.Errorf("%w: it stood until %s", ErrActionExpired, approval.Expires.Format(time.RFC3339))
-	case earlier != nil && !earlier.Approved:
-		err = fmt.Errorf("%w: %s denied it", ErrAlreadyDecided, earlier.By)
-	case earlier != nil && d.Approve && now.Before(earlier.Expires):
-		err = fmt.Errorf("%w: %s approved it", ErrAlreadyDecided, earlier.By)
+	case approval.Decision != nil && !approval.Decision.Approved:
+		err = fmt.Errorf("%w: %s denied it", ErrAlreadyDecided, approval.Decision.By)
 	}
-	resolved = transcripts.ApprovalResolved{Digest: approval.Digest, Approved: d.Approve, By: d.By, Reason: d.Reason}
-	if d.Approve {
-		resolved.Expires = now.Add(session.State.Start.Settings.ApprovalTTL)
+	return approval, err
+}
+
+// notApproved fails while an approval is in force.
+func notApproved(approval sessions.Approval, now time.Time) error {
+	if d := approval.Decision; d != nil && now.Before(d.Expires) {
+		return fmt.Errorf("%w: %s approved it", ErrAlreadyDecided, d.By)
 	}
-	return resolved, err
+	return nil
 }
 
 // propose binds an action, with all that it cites, to this session.

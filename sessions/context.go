@@ -76,6 +76,8 @@ type SessionArtifactContext struct {
 	told      []transcripts.ModelStep
 	proposal  *transcripts.Proposal
 	decisions map[string]Decision
+	replaced  []Decision // approvals that were withdrawn, or that expired and were followed up
+	renewals  []Renewal
 	proposed  []string // the digests of every proposal so far
 }
 

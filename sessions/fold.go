@@ -66,6 +66,8 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 		maps.DeleteFunc(c.artifacts, func(_ string, a Artifact) bool { return a.Stale })
 	case transcripts.ApprovalResolved:
 		return c.resolve(event, data)
+	case transcripts.ProposalRenewed:
+		return c.renew(event, data)
 	case transcripts.NoteAdded:
 		c.Notes = append(c.Notes, Note{NoteAdded: data, Time: event.Time})
 	case transcripts.CaseClosed:

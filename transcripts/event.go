@@ -47,7 +47,7 @@ func Types() map[string]Data {
 }
 
 var everyType = []Data{
-	SessionStarted{}, ResumeStarted{}, LogRecovered{}, SessionFinished{}, NoteAdded{}, ApprovalResolved{}, CaseClosed{},
+	SessionStarted{}, ResumeStarted{}, LogRecovered{}, SessionFinished{}, NoteAdded{}, ApprovalResolved{}, ProposalRenewed{}, CaseClosed{},
 	StepStarted{}, VerifierRequest{}, VerifierResult{}, CheckpointWritten{}, StepFailed{},
 	PermissionDecision{}, ToolRequest{}, ToolResult{}, ToolFailed{}, OutcomeDecided{}, WaitStarted{}, ModelStep{},
 }

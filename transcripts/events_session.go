@@ -148,6 +148,14 @@ type ApprovalResolved struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+// ProposalRenewed lets the expired proposal with that digest be approved again.
+type ProposalRenewed struct {
+	Digest  string    `json:"digest"`
+	By      string    `json:"by"`
+	Reason  string    `json:"reason"`
+	Expires time.Time `json:"expires"`
+}
+
 // NoteAdded is a remark from an operator.
 type NoteAdded struct {
 	// ID keeps a note that is delivered twice from being added twice.
@@ -161,4 +169,5 @@ func (ResumeStarted) eventType() string    { return "resume_started" }
 func (LogRecovered) eventType() string     { return "log_recovered" }
 func (SessionFinished) eventType() string  { return "session_finished" }
 func (ApprovalResolved) eventType() string { return "approval_resolved" }
+func (ProposalRenewed) eventType() string  { return "proposal_renewed" }
 func (NoteAdded) eventType() string        { return "note_added" }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/sessions"
 )
 
 // decideCommand is approve, or deny.
@@ -25,7 +26,27 @@ does not carry it out. The approval is bound to that exact action, and expires.`
 		command.Long = "Record who denies the action that a session proposes, when and why. A denial\nwithdraws any approval, and stands."
 		command.Example = `  casebook deny 7Q3ZK --reason "it holds a migration"`
 	}
-	decision := runtime.Decision{Approve: approve}
+	return a.answering(command, func(rt *runtime.Runtime, id string, d runtime.Decision) (*sessions.SessionArtifactContext, error) {
+		d.Approve = approve
+		return rt.Decide(id, d)
+	})
+}
+
+func (a *app) renewCommand() *cobra.Command {
+	return a.answering(&cobra.Command{
+		Use:   "renew ID",
+		Short: "Let a session's expired action be approved again",
+		Long: `Record who says that an expired proposal still holds, when and why. It then needs
+approval, as before. No fresh evidence is read, and a denied action stays denied.`,
+		Example: `  casebook renew 7Q3ZK --reason "checkout is still failing"`,
+	}, func(rt *runtime.Runtime, id string, d runtime.Decision) (*sessions.SessionArtifactContext, error) {
+		return rt.Renew(id, runtime.Renewal{By: d.By, Reason: d.Reason, Digest: d.Digest})
+	})
+}
+
+// answering completes a command that records a person's answer to a proposal.
+func (a *app) answering(command *cobra.Command, record func(*runtime.Runtime, string, runtime.Decision) (*sessions.SessionArtifactContext, error)) *cobra.Command {
+	var decision runtime.Decision
 	command.Flags().StringVar(&decision.By, "by", "", "`who` decides (default your user name)")
 	command.Flags().StringVar(&decision.Reason, "reason", "", "`why`")
 	command.Flags().StringVar(&decision.Digest, "digest", "", "the `digest` of the action as you read it in the handoff; needed if it has ever changed")
@@ -33,7 +54,7 @@ does not carry it out. The approval is bound to that exact action, and expires.`
 	return a.onSessions(command, nil, func(rt *runtime.Runtime, ids []string) error {
 		decision.By = cmp.Or(strings.TrimSpace(decision.By), operator())
 		decision.Reason = cmp.Or(strings.TrimSpace(decision.Reason), "no reason given")
-		state, err := rt.Decide(ids[0], decision)
+		state, err := record(rt, ids[0], decision)
 		if err != nil {
 			return err
 		}
@@ -42,10 +63,13 @@ does not carry it out. The approval is bound to that exact action, and expires.`
 			return withHint(err, "the decision is recorded; casebook handoff rewrites the file")
 		}
 		standing, _ := state.Approval()
-		if approve {
-			return a.print(h.Approval, "approved by %s until %s, for a person to carry out: %s",
-				decision.By, h.Approval.Expires.Format(time.RFC3339), standing.Action.Summary)
+		until, action := h.Approval.Expires.Format(time.RFC3339), standing.Action.Summary
+		switch h.Approval.State {
+		case "approved":
+			return a.print(h.Approval, "approved by %s until %s, for a person to carry out: %s", decision.By, until, action)
+		case "denied":
+			return a.print(h.Approval, "denied by %s: %s", decision.By, action)
 		}
-		return a.print(h.Approval, "denied by %s: %s", decision.By, standing.Action.Summary)
+		return a.print(h.Approval, "renewed by %s, and can be approved until %s: %s", decision.By, until, action)
 	})
 }

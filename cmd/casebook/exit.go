@@ -81,7 +81,7 @@ func advice(err error) string {
 	case errors.Is(err, runtime.ErrActionChanged):
 		return "read the handoff again, and pass the digest that it shows to --digest"
 	case errors.Is(err, runtime.ErrActionExpired):
-		return "investigate afresh, so that the proposal rests on today's evidence"
+		return "investigate again or, if the proposal still holds, renew it with casebook renew"
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		return "free some space"
 	case errors.Is(err, fs.ErrPermission):

@@ -52,6 +52,8 @@ func describe(event transcripts.Event, data transcripts.Data) string {
 		return fmt.Sprintf("%s %s %.12s: %s", d.By, either(d.Approved, "approved", "denied"), d.Digest, d.Reason)
 	case transcripts.CaseClosed:
 		return fmt.Sprintf("%s closed the case as %s%s", d.By, d.Outcome, either(d.Cause != "", "; the cause: "+d.Cause, ""))
+	case transcripts.ProposalRenewed:
+		return fmt.Sprintf("%s renewed %.12s: %s", d.By, d.Digest, d.Reason)
 	case transcripts.NoteAdded:
 		return fmt.Sprintf("note from %s: %s", d.By, d.Text)
 	}
