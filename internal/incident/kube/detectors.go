@@ -18,6 +18,7 @@ var detectors = []detector{
 	eachAddress((*view).badAddress),
 	eachApp((*view).controllerTrouble),
 	eachApp((*view).failedJob),
+	eachApp((*view).stalledJob),
 	eachApp((*view).cpuThrottling),
 	eachApp((*view).missingService),
 	eachService((*view).serviceTrouble),

@@ -122,6 +122,20 @@ func (v *view) failedJob(a *app) *finding {
 	return f
 }
 
+// stalledJob explains a paged Job that has not ended because it cannot create its pods.
+func (v *view) stalledJob(a *app) *finding {
+	for _, r := range a.runs {
+		e := v.event(&r.Meta, saying("FailedCreate"))
+		if !a.paged || e == nil || len(r.pods) > 0 || v.outcome(r) != "" || v.event(&r.Meta, saying("SuccessfulCreate")) != nil {
+			continue
+		}
+		f := v.refused(a, state.Condition{Message: e.Message, Since: v.began(e), Seen: e.Seen})
+		f.since, f.Remedy.Checks = v.began(e), append(f.Remedy.Checks, v.in(a.namespace).kubectl("describe", r.String()))
+		return f
+	}
+	return nil
+}
+
 // failedPod explains a pod that has ended in failure, and that nothing will start again.
 func (v *view) failedPod(a *app, pod *state.Pod) *finding {
 	p := podContainer{v, a, pod, &state.Container{}}

@@ -96,6 +96,12 @@ func TestAFailedJobConvincesWhenThePageIsAboutIt(t *testing.T) {
 	wantBlamed(t, read(t, nightly(o, "29572374", "Complete", "1h ago").JSON()), map[string]string{"report": "", "report-29571234": "report-29571234 failed_job"})
 }
 
+func TestAJobThatCannotCreateItsPods(t *testing.T) {
+	o := kubetest.Shop(now).Add(`{kind: Job, metadata: {name: import, creationTimestamp: 9m ago}, status: {}}`).
+		Event("Job/import", "Warning", "FailedCreate", `Error creating: pods "import-" is forbidden: serviceaccount "loader" not found`, "1m ago")
+	wantBlamed(t, read(t, o.JSON()), map[string]string{"web": "", "import": "import bad_reference"})
+}
+
 func TestNamesakesInTwoNamespacesStayApart(t *testing.T) {
 	c := read(t, "NAMESPACE "+podHeader+"shop cart-6d5f7c9b8-x2k4q 1/1 Running 0 9d\ntrial cart-79c4d8f5b-m7wzp 0/1 CrashLoopBackOff 5 (40s ago) 4m\n")
 	if d := c.Diagnose(kube.Options{Service: "cart", Namespace: "shop"}); len(d.Faults) != 1 || d.Faults[0].Subject != "cart.trial" || convincing(d) != "" {
