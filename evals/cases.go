@@ -78,6 +78,10 @@ func (c Case) Right() bool {
 // Load reads the case in a folder. Its request is offline, so that a score does not
 // depend on what a service says today, unless it is a survey, which is nothing else.
 func Load(ctx context.Context, dir string) (runtime.Request, Truth, error) {
+	return Options{}.load(ctx, dir)
+}
+
+func (o Options) load(ctx context.Context, dir string) (runtime.Request, Truth, error) {
 	f, err := os.Open(filepath.Join(dir, caseFile))
 	if err != nil {
 		return runtime.Request{}, Truth{}, err
@@ -95,12 +99,12 @@ func Load(ctx context.Context, dir string) (runtime.Request, Truth, error) {
 			paths[i] = filepath.Join(dir, path)
 		}
 	}
-	request, err := m.request(ctx, filepath.Join(dir, m.Input))
+	request, err := o.request(ctx, m, filepath.Join(dir, m.Input))
 	request.Settings.Offline = m.Kind != osint.Kind
 	return request, m.Truth, err
 }
 
-func (m manifest) request(ctx context.Context, input string) (runtime.Request, error) {
+func (o Options) request(ctx context.Context, m manifest, input string) (runtime.Request, error) {
 	switch m.Kind {
 	case incident.Kind:
 		page, err := os.Open(input)
@@ -114,16 +118,16 @@ func (m manifest) request(ctx context.Context, input string) (runtime.Request, e
 	case file.Kind:
 		return filetools.NewRequest(ctx, filetools.DefaultOptions(input))
 	case alert.Kind:
-		return alerttools.NewRequest(ctx, alerttools.Options{
+		return alerttools.NewRequest(ctx, o.withRules(alerttools.Options{
 			Paths: append([]string{input}, m.Evidence...), Lookups: alerttools.DefaultLookups,
 			Blocklists: m.Blocklists, Reading: alert.Reading{Year: m.Year},
-		})
+		}))
 	}
 	return runtime.Request{}, fmt.Errorf("%s: no investigation is of the kind %q", caseFile, m.Kind)
 }
 
-func runCase(ctx context.Context, rt *runtime.Runtime, name, dir string, briefings *Briefings) Case {
-	request, truth, err := Load(ctx, dir)
+func (o Options) runCase(ctx context.Context, rt *runtime.Runtime, name, dir string, briefings *Briefings) Case {
+	request, truth, err := o.load(ctx, dir)
 	c := Case{Name: name, Truth: truth}
 	var report artifacts.Report
 	if err == nil {

@@ -2,11 +2,13 @@
 //
 // A fixture is a transcript: it passes if today's steps, given its recorded
 // results, reach its verdict and findings. A case is a folder with a case.json: it is
-// investigated afresh and scored against its truth. [Run] does both, and
+// investigated afresh and scored against its truth. A folder with a cases.jsonl is
+// a set of labelled logs, scored by how many are flagged. [Run] does all three, and
 // [Record] turns a real session into a fixture.
 package evals
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -21,6 +23,7 @@ import (
 
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
+	alerttools "github.com/casebook/casebook/steps/alert/tools"
 )
 
 //go:embed fixtures
@@ -39,6 +42,25 @@ type Results struct {
 	// Scores is nil if there were no cases.
 	Scores    *Scores   `json:"scores,omitempty"`
 	Briefings Briefings `json:"briefings,omitzero"`
+	// Samples are the labelled logs, and Detections their scores.
+	Samples    []Sample    `json:"samples,omitempty"`
+	Detections []Detection `json:"detections,omitempty"`
+}
+
+// Options narrow an evaluation, or add to its rules. The zero value runs everything
+// with the built-in rules alone.
+type Options struct {
+	// Rules are Sigma rules for the alerts: files, folders and archives.
+	Rules []string
+	// Sets, unless empty, keeps the labelled logs whose set begins with one of them.
+	Sets []string
+	// Progress, unless nil, is told each name before its turn.
+	Progress func(name string)
+}
+
+func (o Options) withRules(alert alerttools.Options) alerttools.Options {
+	alert.Rules = o.Rules
+	return alert
 }
 
 // Fixture is the outcome of replaying one transcript.
@@ -67,6 +89,11 @@ func (r Results) Broken() (n int) {
 			n++
 		}
 	}
+	for _, s := range r.Samples {
+		if s.Error != "" {
+			n++
+		}
+	}
 	return n
 }
 
@@ -74,6 +101,11 @@ func (r Results) Broken() (n int) {
 // fixtures if it is empty. Cases become sessions in rt's store, and see no other.
 // progress, unless nil, is told each name before its turn.
 func Run(ctx context.Context, rt *runtime.Runtime, where string, progress func(name string)) (Results, error) {
+	return Options{Progress: progress}.Run(ctx, rt, where)
+}
+
+// Run is the function [Run], with options.
+func (o Options) Run(ctx context.Context, rt *runtime.Runtime, where string) (Results, error) {
 	var fsys fs.FS = fixtures
 	root := "fixtures"
 	if where != "" {
@@ -84,14 +116,14 @@ func Run(ctx context.Context, rt *runtime.Runtime, where string, progress func(n
 		if _, err := os.Stat(absolute); err != nil {
 			return Results{}, fmt.Errorf("cannot read %s: %w", where, inputs.Cause(err))
 		}
-		if filepath.Base(absolute) == caseFile {
+		if name := filepath.Base(absolute); name == caseFile || name == sampleList {
 			absolute = filepath.Dir(absolute)
 		}
 		where, root = filepath.Split(absolute)
 		fsys = os.DirFS(where)
 	}
-	if progress == nil {
-		progress = func(string) {}
+	if o.Progress == nil {
+		o.Progress = func(string) {}
 	}
 
 	rt = forgetful(rt)
@@ -102,20 +134,28 @@ func Run(ctx context.Context, rt *runtime.Runtime, where string, progress func(n
 		}
 		name := strings.TrimPrefix(at, root+"/")
 		if _, absent := fs.Stat(fsys, path.Join(at, caseFile)); entry.IsDir() && absent == nil {
-			progress(name)
-			results.Cases = append(results.Cases, runCase(ctx, rt, name, filepath.Join(where, at), &results.Briefings))
+			o.Progress(name)
+			results.Cases = append(results.Cases, o.runCase(ctx, rt, name, filepath.Join(where, at), &results.Briefings))
 			return fs.SkipDir
 		}
+		if _, absent := fs.Stat(fsys, path.Join(at, sampleList)); entry.IsDir() && absent == nil {
+			samples, err := o.runSamples(ctx, rt, filepath.Join(where, at))
+			results.Samples = append(results.Samples, samples...)
+			return cmp.Or(err, fs.SkipDir)
+		}
 		if path.Ext(at) == ".jsonl" && isTranscript(fsys, at) {
-			progress(name)
+			o.Progress(name)
 			results.Fixtures = append(results.Fixtures, replay(ctx, rt, strings.TrimSuffix(name, ".jsonl"), fsys, at, &results.Briefings))
 		}
 		return nil
 	})
-	if err = errors.Join(err, ctx.Err()); err == nil && len(results.Cases)+len(results.Fixtures) == 0 {
+	if err = errors.Join(err, ctx.Err()); err == nil && len(results.Cases)+len(results.Fixtures)+len(results.Samples) == 0 {
+		if len(o.Sets) > 0 {
+			return results, fmt.Errorf("no labelled log is in a set that begins with %s", strings.Join(o.Sets, " or "))
+		}
 		err = fmt.Errorf("%s holds no fixture (a transcript) and no case (a folder with a %s)", filepath.Join(where, root), caseFile)
 	}
-	results.Scores = score(results.Cases)
+	results.Scores, results.Detections = score(results.Cases), detections(results.Samples)
 	return results, err
 }
 

@@ -17,15 +17,17 @@ import (
 )
 
 func (a *app) evalCommand() *cobra.Command {
+	var o evals.Options
 	command := &cobra.Command{
 		Use:   "eval [DIR]",
 		Short: "Replay fixtures and score labelled cases",
 		Long: `Replay the embedded fixtures, or evaluate all that is below DIR: each transcript
-is replayed, and each folder with a case.json is investigated and scored.
+is replayed, each folder with a case.json is investigated and scored, and so is
+each log that a cases.jsonl labels as an attack or as benign.
 
 It exits with 1 if a fixture's verdict or findings differ, or a case cannot be
 run. Changed wording is shown, and fails nothing. Cases run in a store of their own, which is deleted unless --sessions names it.`,
-		Example: "  casebook eval\n  casebook eval ./cases --json",
+		Example: "  casebook eval\n  casebook eval ./cases --json\n  casebook eval ./attacks --rules ./sigma --set okta",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			rt, err := a.runtime()
@@ -43,11 +45,15 @@ run. Changed wording is shown, and fails nothing. Cases run in a store of their 
 			ctx, stop := interruptible(command.Context())
 			defer stop()
 			begun := 0
-			results, err := evals.Run(ctx, rt, strings.Join(args, ""), func(name string) {
+			if !command.Flags().Changed("rules") {
+				o.Rules = nil // a score must not depend on this machine's settings
+			}
+			o.Progress = func(name string) {
 				if begun++; begun%25 == 0 {
 					a.say("at %s (%d)", name, begun)
 				}
-			})
+			}
+			results, err := o.Run(ctx, rt, strings.Join(args, ""))
 			if err == nil {
 				err = a.printResults(results)
 			}
@@ -57,6 +63,8 @@ run. Changed wording is shown, and fails nothing. Cases run in a store of their 
 			return err
 		},
 	}
+	command.Flags().StringArrayVar(&o.Rules, "rules", nil, "a file, folder or archive of Sigma rules to score with (`path`); may be repeated")
+	command.Flags().StringSliceVar(&o.Sets, "set", nil, "score only the labelled logs whose set begins with one of these `names`")
 	a.skillsFlag(command)
 	command.AddCommand(a.recordCommand())
 	return command
@@ -98,7 +106,26 @@ func (a *app) printResults(results evals.Results) error {
 	if b := results.Briefings; b.SourceCoverage.Of > 0 {
 		rows = append(rows, nil, []string{"source coverage", b.SourceCoverage.String()}, []string{"uncited sentences", b.Uncited.String()})
 	}
-	return a.table(rows)
+	if len(rows) > 0 && len(results.Samples) > 0 {
+		rows = append(rows, nil)
+	}
+	return a.table(append(rows, detectionRows(results)...))
+}
+
+func detectionRows(results evals.Results) (rows [][]string) {
+	if len(results.Samples) == 0 {
+		return nil
+	}
+	for _, s := range results.Samples {
+		if s.Error != "" {
+			rows = append(rows, []string{"ERROR " + s.File + ": " + s.Error})
+		}
+	}
+	rows = append(rows, []string{"SET", "ATTACKS FLAGGED", "BENIGN FLAGGED"})
+	for _, d := range results.Detections {
+		rows = append(rows, []string{d.Set, d.Attacks.String(), d.Benign.String()})
+	}
+	return rows
 }
 
 // scoreRows leaves out the scores that no case bears on.
