@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"sync"
+
+	"github.com/casebook/casebook/internal/alert/activity"
 )
 
 // BuiltInDigest returns a digest of the built-in rules, without compiling them.
@@ -12,10 +14,12 @@ func BuiltInDigest() string { return builtInDigest() }
 
 var builtInDigest = sync.OnceValue(func() string {
 	h := sha256.New()
-	_ = fs.WalkDir(builtInRules, ".", func(path string, _ fs.DirEntry, _ error) error {
-		content, _ := builtInRules.ReadFile(path) // a folder has none
-		fmt.Fprintf(h, "%s %d %s", path, len(content), content)
-		return nil
-	})
+	for _, files := range []fs.FS{builtInRules, activity.Tables()} {
+		_ = fs.WalkDir(files, ".", func(path string, _ fs.DirEntry, _ error) error {
+			content, _ := fs.ReadFile(files, path) // a folder has none
+			fmt.Fprintf(h, "%s %d %s", path, len(content), content)
+			return nil
+		})
+	}
 	return fmt.Sprintf("%x", h.Sum(nil))
 })

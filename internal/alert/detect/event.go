@@ -24,6 +24,7 @@ type event struct {
 	forwarded netip.Addr // the client that src says it acts for
 	user      string
 	host      string
+	activity  digest.Activity // of a match
 	text      string
 	values    []string // what a correlation reads, or a match's detail or listed value
 }
@@ -73,6 +74,7 @@ func (e *event) appendTo(b []byte) []byte {
 	b = append(b, byte(e.outcome), byte(e.reporter))
 	b = appendAddr(appendAddr(appendAddr(b, e.src), e.dst), e.forwarded)
 	b = appendText(appendText(appendText(b, e.user), e.host), e.text)
+	b = appendText(appendText(appendText(b, e.activity.Kind), e.activity.Actor), e.activity.Target)
 	for _, v := range e.values {
 		b = appendText(b, v)
 	}
@@ -87,6 +89,7 @@ func decodeEvent(record string) (e event) {
 	e.outcome, e.reporter = outcome(d.number(1)), reporter(d.number(1))
 	e.src, e.dst, e.forwarded = d.addr(), d.addr(), d.addr()
 	e.user, e.host, e.text = d.text(), d.text(), d.text()
+	e.activity = digest.Activity{Kind: d.text(), Actor: d.text(), Target: d.text()}
 	for d != "" {
 		e.values = append(e.values, d.text())
 	}

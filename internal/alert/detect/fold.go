@@ -143,6 +143,7 @@ func (s *scan) foldGroup(matches *spill.Cursor) *digest.Group {
 		e = decodeEvent(record)
 	}
 	g.Last, g.Outcomes, g.Entities = e.time, outcomes.outcomes(), s.entities(&shared)
+	g.Activity = maskActivity(shared.activity)
 	for _, c := range slices.CompactFunc(append(cited, e), func(a, b event) bool { return a.ref == b.ref }) {
 		g.Quotes = append(g.Quotes, s.quote(&c))
 	}
@@ -158,7 +159,11 @@ func (s *scan) foldGroup(matches *spill.Cursor) *digest.Group {
 func (e *event) keepShared(other *event) {
 	e.src, e.dst = shared(e.src, other.src), shared(e.dst, other.dst)
 	e.user, e.host = shared(e.user, other.user), shared(e.host, other.host)
-	e.forwarded = cmp.Or(e.forwarded, other.forwarded)
+	e.forwarded, e.activity = cmp.Or(e.forwarded, other.forwarded), e.activity.Shared(other.activity)
+}
+
+func maskActivity(a digest.Activity) digest.Activity {
+	return digest.Activity{Kind: a.Kind, Actor: masked(a.Actor), Target: masked(a.Target)}
 }
 
 func shared[T comparable](a, b T) (both T) {

@@ -16,6 +16,7 @@ type Match struct {
 	Source   string    // "auth.log:5210"
 	Rule     digest.Rule
 	Entities digest.Entities
+	Activity digest.Activity
 	Outcome  string // succeeded, redirected, refused, errored, unrelated or unknown
 	Count    int    // how many events the line stands for
 	Text     string // clipped like a quote, with credentials masked
@@ -62,7 +63,7 @@ func (d *Detector) Matches(ctx context.Context, r io.ReaderAt, size int64, name 
 
 func (s *scan) match(e *event, rule digest.Rule, entities digest.Entities) Match {
 	q := s.quote(e)
-	return Match{Time: q.Time, Source: q.Source, Rule: rule, Entities: entities, Outcome: e.outcome.String(), Count: e.count, Text: q.Text}
+	return Match{Time: q.Time, Source: q.Source, Rule: rule, Entities: entities, Activity: maskActivity(e.activity), Outcome: e.outcome.String(), Count: e.count, Text: q.Text}
 }
 
 // signInMatches reads each client twice: to judge it, and then to list its lines.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/casebook/casebook/internal/alert/activity"
 	"github.com/casebook/casebook/internal/alert/sigma"
 	"github.com/casebook/casebook/internal/read/logs"
 )
@@ -18,6 +19,9 @@ type view struct {
 	decoder decodings
 	payload [][]byte // the command, or the decoded request or loose text
 	scratch []byte
+
+	classifier activity.Classifier
+	activity   activity.Activity
 }
 
 // A shape says where in a record an attack could be written.
@@ -49,6 +53,7 @@ func shapeOf(r *logs.Record) shape {
 func (v *view) reset(r *logs.Record) {
 	v.Record, v.shape, v.payload, v.scratch = r, shapeOf(r), v.payload[:0], v.scratch[:0]
 	v.decoder.reset()
+	v.activity = v.classifier.Classify(r)
 	switch {
 	case v.shape == request:
 		v.payload = v.decoder.append(v.payload, v.first("cs-uri", "uri", "http.url"))
@@ -120,6 +125,12 @@ func (v *view) AppendValues(dst [][]byte, name string) [][]byte {
 	switch own {
 	case "payload":
 		return append(dst, v.payload...)
+	case "activity":
+		v.scratch = append(v.scratch, v.activity.Kind...)
+	case "actor":
+		v.scratch = append(v.scratch, v.activity.Actor...)
+	case "target":
+		v.scratch = append(v.scratch, v.activity.Target...)
 	case "kind":
 		v.scratch = append(v.scratch, [...]string{fixed: "command", request: "request", loose: "text"}[v.shape]...)
 	case "agent":

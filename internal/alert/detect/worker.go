@@ -8,6 +8,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/alert/detect/spill"
 	"github.com/casebook/casebook/internal/alert/sigma"
 )
@@ -75,6 +76,8 @@ const untimed = 0 // seconds after 1970 began
 func (w *worker) matchRules() {
 	for _, r := range w.matcher.Match(w.view.event()) {
 		e := w.newEvent(w.rules[r.Index].literals)
+		a := &w.view.activity
+		e.activity = digest.Activity{Kind: string(a.Kind), Actor: clip(borrow(a.Actor), 0, maxName), Target: clip(borrow(a.Target), 0, maxName)}
 		if e.rule = r.Index; r.Alerts {
 			w.learned.matched = true
 			w.key = appendActor(w.ruleKey(e.rule), &e)

@@ -34,6 +34,7 @@ type Group struct {
 	// values that it groups by. It is empty if the lines name nobody.
 	Actor    string    `json:"actor,omitempty"`
 	Entities Entities  `json:"entities,omitzero"`
+	Activity Activity  `json:"activity,omitzero"` // as far as all the matches share it
 	Count    int       `json:"count"`
 	First    time.Time `json:"first,omitzero"`
 	Last     time.Time `json:"last,omitzero"`
@@ -65,6 +66,18 @@ type Entities struct {
 // Shared returns the entities on which e and other agree.
 func (e Entities) Shared(other Entities) Entities {
 	return Entities{same(e.IP, other.IP), same(e.User, other.User), same(e.Host, other.Host), same(e.Destination, other.Destination), cmp.Or(e.Forwarded, other.Forwarded)}
+}
+
+// An Activity is what a line says was done, in the words of package activity.
+type Activity struct {
+	Kind   string `json:"kind,omitempty"`   // such as "account_created"
+	Actor  string `json:"actor,omitempty"`  // the account that did it
+	Target string `json:"target,omitempty"` // the account, resource or program that it was done to
+}
+
+// Shared returns the parts on which a and other agree.
+func (a Activity) Shared(other Activity) Activity {
+	return Activity{same(a.Kind, other.Kind), same(a.Actor, other.Actor), same(a.Target, other.Target)}
 }
 
 func same(a, b string) string {
@@ -139,7 +152,7 @@ func (g *Group) join(other Group) {
 	}
 	g.Count += other.Count
 	g.Outcomes.Add(other.Outcomes)
-	g.Entities = g.Entities.Shared(other.Entities)
+	g.Entities, g.Activity = g.Entities.Shared(other.Entities), g.Activity.Shared(other.Activity)
 	g.First, g.Last = earlier(g.First, other.First), later(g.Last, other.Last)
 
 	all := slices.Concat(g.Quotes, other.Quotes)

@@ -1,0 +1,156 @@
+package activity
+
+import (
+	"strings"
+
+	"github.com/casebook/casebook/internal/read/logs"
+)
+
+// An Activity is what a record says was done. Its bytes are the record's, and
+// last as long. It is zero for a record that no table lists.
+type Activity struct {
+	Kind   Kind
+	Actor  []byte // the account that did it, or that signed in
+	Target []byte // the account, resource or program that it was done to
+}
+
+// A Classifier finds the activity of records. Its zero value is ready to use, and
+// is for one goroutine.
+type Classifier struct {
+	sources map[logs.Source]*lookup
+	last    *lookup // most records have the source of the one before
+
+	values [][]byte
+	folded []byte
+}
+
+// A lookup is what a Classifier has learned of one source.
+type lookup struct {
+	source  logs.Source
+	section *section          // nil if no table has one
+	rows    map[string][]*row // by event name, those that could apply
+}
+
+// What a Classifier remembers is bounded, since a log can make up names.
+const maxNames, maxNameBytes = 4096, 256
+
+// Classify returns the activity of the first line of the source's table that fits
+// the record. Failing that, a login or a wrong password is a [SignIn].
+func (c *Classifier) Classify(r *logs.Record) Activity {
+	if l := c.lookupFor(r.Source); l.section != nil {
+		for _, row := range l.rowsFor(c.first(r, l.section.event)) {
+			if a, ok := c.apply(row, r); ok {
+				return a
+			}
+		}
+	}
+	if r.Auth.Outcome != "" {
+		return Activity{Kind: SignIn, Actor: r.User, Target: r.Host}
+	}
+	return Activity{}
+}
+
+// Kinds returns the kinds that the table of a source can give.
+func (c *Classifier) Kinds(source logs.Source) []Kind {
+	if s := c.lookupFor(source).section; s != nil {
+		return s.kinds
+	}
+	return nil
+}
+
+func (c *Classifier) lookupFor(source logs.Source) *lookup {
+	if c.last != nil && c.last.source == source {
+		return c.last
+	}
+	if c.last = c.sources[source]; c.last == nil {
+		if n := len(c.sources); n == 0 || n == maxNames {
+			c.sources = make(map[logs.Source]*lookup)
+		}
+		source.Service = strings.Clone(source.Service) // it may be part of the record
+		c.last = &lookup{source, findSection(source), make(map[string][]*row)}
+		c.sources[source] = c.last
+	}
+	return c.last
+}
+
+func (l *lookup) rowsFor(event []byte) []*row {
+	event = event[:min(len(event), maxNameBytes)]
+	rows, ok := l.rows[string(event)]
+	if ok {
+		return rows
+	}
+	name := strings.ToLower(string(event))
+	for i := range l.section.rows {
+		if row := &l.section.rows[i]; row.events.matches(name) {
+			rows = append(rows, row)
+		}
+	}
+	if len(l.rows) == maxNames {
+		clear(l.rows)
+	}
+	l.rows[string(event)] = rows
+	return rows
+}
+
+func (c *Classifier) apply(row *row, r *logs.Record) (a Activity, ok bool) {
+	for i := range row.conditions {
+		if cond := &row.conditions[i]; c.finds(cond, r, &a) == cond.negated {
+			return Activity{}, false
+		}
+	}
+	if row.kind == routine {
+		return Activity{}, true
+	}
+	if a.Kind = row.kind; a.Actor == nil {
+		a.Actor = c.first(r, row.actor)
+	}
+	if a.Target == nil {
+		a.Target = c.first(r, row.target)
+	}
+	return a, true
+}
+
+// finds reports whether any value of the condition's fields fits any of its
+// patterns, and stores what that pattern captures in a.
+func (c *Classifier) finds(cond *condition, r *logs.Record, a *Activity) bool {
+	for _, name := range cond.fields {
+		for _, value := range c.valuesOf(r, name) {
+			c.folded = appendLower(c.folded[:0], value)
+			for i := range cond.patterns {
+				if cond.patterns[i].capture(c.folded, value, a) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// first returns the first value of the named fields that is not a placeholder.
+func (c *Classifier) first(r *logs.Record, names []string) []byte {
+	for _, name := range names {
+		for _, value := range c.valuesOf(r, name) {
+			if len(value) > 0 && string(value) != "-" {
+				return value
+			}
+		}
+	}
+	return nil
+}
+
+// valuesOf returns a field's values, which last until the next call.
+func (c *Classifier) valuesOf(r *logs.Record, name string) [][]byte {
+	switch c.values = c.values[:0]; name {
+	case "$user":
+		c.values = append(c.values, r.User)
+	case "$program":
+		c.values = append(c.values, r.Program)
+	case "$message":
+		c.values = append(c.values, r.Message)
+	case "$record":
+		c.values = append(c.values, r.Raw)
+	default:
+		c.values = r.AppendValues(c.values, name)
+	}
+	return c.values
+}
