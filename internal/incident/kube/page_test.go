@@ -46,6 +46,14 @@ debug 0/1 Error 0 2m
 `), map[string]string{"web": "", "mail": "mail crash_loop", "sync": "sync crash_loop", "scan": "scan crash_loop"})
 }
 
+func TestRestartsAtStartUpConvinceWhereAWrongProbeCausedThem(t *testing.T) {
+	o := kubetest.Shop(now).Set("Pod/cart", "metadata.creationTimestamp", "4m ago").Set("Pod/cart", "status.containerStatuses", `[{name: app, ready: true, restartCount: 3,
+		state: {running: {startedAt: 3m ago}}, lastState: {terminated: {reason: Error, exitCode: 137, startedAt: 200s ago, finishedAt: 195s ago}}}]`)
+	wantBlamed(t, read(t, o.JSON()), map[string]string{"web": ""})
+	o.SetSpec("cart", "containers.0.livenessProbe", `{tcpSocket: {port: 7070}, periodSeconds: 2, failureThreshold: 2}`)
+	wantBlamed(t, read(t, o.JSON()), map[string]string{"web": "cart failing_probe"})
+}
+
 func TestAPageMayNameAPod(t *testing.T) {
 	c := read(t, podHeader+"cart-6d5f7c9b8-x2k4q 0/1 CrashLoopBackOff 5 (40s ago) 4m\ncart-6d5f7c9b8-bbbbb 1/1 Running 0 4m\n")
 	wantBlamed(t, c, map[string]string{

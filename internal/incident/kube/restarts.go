@@ -47,8 +47,9 @@ func (p podContainer) restarting() *finding {
 	ongoing := down || repeats > 1 && (!p.Ready || p.within(exit.Finished, lately/3))
 
 	f := p.whyItExits(exit)
+	wrongProbe := f.Kind == fault.FailingProbe && f.Strength == named // it is still there, and may kill again
 	switch {
-	case !down && p.Ready && p.gotOverStartUp(exit):
+	case !down && p.Ready && !wrongProbe && p.gotOverStartUp(exit):
 		f.Strength = lead
 	case f.Kind == fault.OOMKill && !ongoing:
 		f.Strength = likely
