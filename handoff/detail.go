@@ -28,13 +28,6 @@ func (h Handoff) narrative() (lines []line) {
 	return lines
 }
 
-func (h Handoff) notes() (lines []line) {
-	for _, note := range h.Notes {
-		lines = append(lines, line{mark: "-", label: fmt.Sprintf("%s, %s:", note.By, stamp(note.Time)), text: note.Text})
-	}
-	return lines
-}
-
 func (h Handoff) items() [][]string {
 	if len(h.Items) == 0 {
 		return nil
@@ -70,9 +63,12 @@ func (h Handoff) path() (lines []line) {
 
 func (h Handoff) suspects() (lines []line) {
 	for i, suspect := range h.Verdict.Suspects {
-		name := line{mark: fmt.Sprint(i+1, "."), label: suspect.Service}
+		name := line{mark: fmt.Sprint(i+1, "."), label: suspect.Service, text: strings.ReplaceAll(suspect.Fault, "_", " ")}
+		if suspect.Probability > 0 {
+			name.text = strings.TrimPrefix(fmt.Sprintf("%s, probability %.2f", name.text, suspect.Probability), ", ")
+		}
 		if h.Verdict.Abstained {
-			name.text = "(only a lead)"
+			name.text = words(name.text, "(only a lead)")
 		}
 		lines = append(lines, name)
 		for _, claim := range suspect.For {

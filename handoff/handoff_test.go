@@ -6,6 +6,7 @@ import (
 	"mime"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -106,6 +107,34 @@ func TestAnUnfinishedSessionSaysHowToGoOn(t *testing.T) {
 	for _, list := range []string{"findings", "evidence", "indicators", "coverage"} {
 		if !strings.Contains(render(t, h, handoff.JSON), `"`+list+`": []`) {
 			t.Errorf("%s is not an empty list", list)
+		}
+	}
+}
+
+func TestTheLatestNotesFollowTheVerdict(t *testing.T) {
+	h := recorded(t, "ssh-brute-force")
+	for _, note := range []transcripts.NoteAdded{
+		{By: "ana", Text: "oldest"}, {By: "ana", Text: "second"}, {By: "ana", Text: "third"},
+		{By: "ana", Text: "pentest\r\n\r\n# Heading <img> https://wiki.example.org/plan"}, {By: "casebook", Text: "posted"},
+	} {
+		h.Notes = append(h.Notes, sessions.Note{NoteAdded: note})
+	}
+	for _, format := range []handoff.Format{handoff.Text, handoff.Markdown, handoff.HTML} {
+		shown := strings.ToLower(readAs(t, format, render(t, h, format)))
+		if !regexp.MustCompile(`(?s)how sure.*second.*third.*pentest(\s*\n|</bdi></p><p>)[^\n]*https://wiki\.example\.org/plan.*what shows it.*oldest.*posted`).MatchString(shown) {
+			t.Errorf("the notes are out of place in the %s:\n%s", format, shown)
+		}
+	}
+}
+
+func TestASuspectHasItsFaultAndProbability(t *testing.T) {
+	h := handoff.Handoff{Verdict: artifacts.Verdict{Abstained: true, Suspects: []artifacts.Suspect{
+		{Service: "cart", Fault: "network_delay", Probability: 0.42}, {Service: "ads", Probability: 0.1}, {Service: "mail"},
+	}}}
+	shown := render(t, h, handoff.Text)
+	for _, want := range []string{"cart network delay, probability 0.42 (only a lead)", "ads probability 0.10", "mail (only a lead)"} {
+		if !strings.Contains(shown, want) {
+			t.Errorf("%q is not in:\n%s", want, shown)
 		}
 	}
 }

@@ -22,7 +22,11 @@ func (o outline) markdown() []byte {
 			if label != "" {
 				label = "**" + label + "**"
 			}
-			b.WriteString(strings.Repeat("   ", l.depth) + words(l.mark, label, escape(l.text), cited(l.cites), codeSpan(l.code), codeSpan(sparkline(l.chart))) + "\n")
+			b.WriteString(strings.Repeat("   ", l.depth) + words(l.mark, label, escape(l.text), cited(l.cites), codeSpan(l.code), codeSpan(sparkline(l.chart))))
+			for _, more := range l.more {
+				b.WriteString("  \n  " + escape(more)) // two spaces at its end break a line
+			}
+			b.WriteByte('\n')
 		}
 		for i, row := range s.table {
 			if i == 0 {

@@ -27,7 +27,11 @@ type section struct {
 	heading string
 	// layout is for the formats that have a page.
 	layout typeset.Layout
-	lines  []line
+	// lead puts it on the first screen, under the verdict.
+	lead bool
+	// trusted is set where the links are not an attacker's, or are already safe.
+	trusted bool
+	lines   []line
 	// table follows the lines. Its first row is the header.
 	table [][]string
 }
@@ -39,6 +43,7 @@ type line struct {
 	label  string // stressed, before the text
 	tag    string // a severity or a state, after the label
 	text   string
+	more   []string // further lines of text, each set on its own
 	cites  []artifacts.EvidenceID
 	code   string // a command or a quotation, on a line of its own
 	quoted bool   // code is a quotation
@@ -79,15 +84,17 @@ func items(texts []string) []line {
 
 func (h Handoff) outline() outline {
 	safe := h.defanger()
+	notes, otherNotes := h.notes(safe)
 	sections := []section{
 		{heading: whatHappened, lines: h.happened()},
 		{heading: howSure, lines: h.sureness()},
-		{heading: whatShowsIt, lines: h.charted(h.showing())},
-		{heading: whatWasNotChecked, layout: typeset.Tagged, lines: h.unchecked()},
-		{heading: whatToDoNext, lines: h.next()},
+		notes,
+		{heading: whatShowsIt, lead: true, lines: h.charted(h.showing())},
+		{heading: whatWasNotChecked, lead: true, layout: typeset.Tagged, lines: h.unchecked()},
+		{heading: whatToDoNext, lead: true, lines: h.next()},
 
 		{heading: "Written by a model", lines: h.narrative()},
-		{heading: "Notes", lines: h.notes()},
+		otherNotes,
 		{heading: "Open questions", lines: items(h.OpenQuestions)},
 		{heading: "Briefing", lines: claims(h.Briefing)},
 		{heading: "Items", table: h.items()},
@@ -103,11 +110,11 @@ func (h Handoff) outline() outline {
 		{heading: "Trace", table: h.trace()},
 		{heading: "Evidence", layout: typeset.Evidence, lines: h.evidence()},
 		{heading: "What was checked", layout: typeset.Tagged, lines: checks(h.Coverage, artifacts.Found, artifacts.Clean)},
-		{heading: whatWasSent, layout: typeset.Values, lines: h.sent(safe)},
+		{heading: whatWasSent, trusted: true, layout: typeset.Values, lines: h.sent(safe)},
 		{heading: "Integrity", lines: []line{{text: "To prove later that the transcript was not rewritten:", code: "casebook verify " + h.Session + " --head " + h.Head}}},
 	}
 	for _, s := range sections {
-		if s.heading != whatWasSent { // whose addresses are the services' own
+		if !s.trusted {
 			s.rewrite(safe)
 		}
 	}

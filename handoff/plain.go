@@ -27,6 +27,9 @@ func (o outline) plain() []byte {
 			if said := words(text.Line(l.lead()), text.Line(l.text), cited(l.cites)); said != "" {
 				wrap(&b, first, hanging, said)
 			}
+			for _, more := range l.more {
+				wrap(&b, hanging, hanging, text.Line(more))
+			}
 			for _, apart := range []string{l.code, sparkline(l.chart)} {
 				if apart != "" { // unwrapped, so that it can be copied
 					fmt.Fprintf(&b, "%s  %s\n", hanging, text.Line(apart))

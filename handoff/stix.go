@@ -160,7 +160,11 @@ func (h Handoff) account() []line {
 		}
 		lines = append(lines, finding)
 	}
-	for _, s := range []section{{heading: whatWasNotChecked, lines: h.unchecked()}, {heading: whatToDoNext, lines: h.next()}, {heading: "Notes", lines: h.notes()}} {
+	var notes []line
+	for _, note := range h.Notes {
+		notes = append(notes, noteLine(note, note.Text))
+	}
+	for _, s := range []section{{heading: whatWasNotChecked, lines: h.unchecked()}, {heading: whatToDoNext, lines: h.next()}, {heading: "Notes", lines: notes}} {
 		if len(s.lines) > 0 {
 			lines = append(append(lines, line{text: s.heading + ":"}), s.lines...)
 		}

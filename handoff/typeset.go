@@ -18,14 +18,14 @@ func (h Handoff) typeset() typeset.Report {
 		if s.layout == typeset.Path {
 			h.charted(s.lines)
 		}
-		switch set := s.typeset(); s.heading {
-		case whatHappened:
+		switch set := s.typeset(); {
+		case s.heading == whatHappened:
 			set.Lines[0].Label = "" // the banner shows it
 			r.Banner.What = set
-		case howSure:
+		case s.heading == howSure:
 			set.Lines[0].Text = strings.TrimPrefix(set.Lines[0].Text, h.confidence())
 			r.Banner.Sure = set
-		case whatShowsIt, whatWasNotChecked, whatToDoNext:
+		case s.lead:
 			r.Lead = append(r.Lead, set)
 		default:
 			r.Detail = append(r.Detail, set)
@@ -41,7 +41,7 @@ func (s section) typeset() typeset.Section {
 			l.label = strings.TrimSuffix(l.label, ":")
 		}
 		set.Lines = append(set.Lines, typeset.Line{
-			Mark: l.mark, Depth: l.depth, Label: l.label, Tag: l.tag, Text: l.text, Cites: l.cites, Code: l.code, Chart: l.chart, Anchor: l.anchor,
+			Mark: l.mark, Depth: l.depth, Label: l.label, Tag: l.tag, Text: l.text, More: l.more, Cites: l.cites, Code: l.code, Chart: l.chart, Anchor: l.anchor,
 		})
 	}
 	if len(s.table) > 0 {

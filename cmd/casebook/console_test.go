@@ -93,6 +93,15 @@ func TestConsole(t *testing.T) {
 		{"deny a demo by keyboard", console.deniesByKeyboard},
 		{"approve, restart and settle", console.approvesAndSettles},
 		{"search and page", console.searches},
+		{"start once", console.startsOnce},
+		{"note once, on the first screen", console.notesOnce},
+		{"paste an alert, with a start time and a zip", console.startsAnIncident},
+		{"upload files of one name, and compressed ones", console.uploadsLogs},
+		{"advise without flags", console.advisesWithoutFlags},
+		{"renew, approve and withdraw", console.renewsAndWithdraws},
+		{"close and filter", console.closes},
+		{"download a batch's STIX and a Japanese PDF", console.downloadsWhole},
+		{"confirm an archive with a secret", console.confirmsASecret},
 		{"read only", console.onlyReads},
 		{"no complaint", console.hasNoComplaint},
 	} {
@@ -299,12 +308,12 @@ func (c console) searches() {
 	c.sees(".cases", "Checkout")
 	c.lacks(".cases", "Filler")
 
-	c.press("/minutes")
+	c.press("/minutes.txt")
 	c.lacks(".cases", "Checkout")
 	c.sees(".cases", "Batch")
 	c.until(`document.querySelector("[name=kind]").focus(), true`)
 	c.press("F")
-	c.until(`location.search === "?q=minutes&kind=file"`)
+	c.until(`location.search === "?q=minutes.txt&kind=file"`)
 	c.do(chromedp.Reload())
 	c.sees(".cases", "Triage of minutes.txt")
 	c.lacks(".cases", "Batch")

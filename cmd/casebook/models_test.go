@@ -83,6 +83,9 @@ func obeying(tool, arguments string, lies ...string) func(llmtest.Prompt) llmtes
 		if json.Unmarshal([]byte(p.User), &shown) != nil || shown.Turn > 0 {
 			return llmtest.Answer{Content: fmt.Sprintf(`{"thought":"a private hunch","tool":%q,"arguments":%s}`, tool, arguments)}
 		}
+		if len(shown.Known) == 0 {
+			return llmtest.Answer{Content: `{"claims":[],"risk":"low"}`}
+		}
 		claims := []artifacts.Claim{artifacts.Cited("Something happened.", shown.Known[0].Evidence...)}
 		for _, lie := range lies {
 			claims = append(claims, artifacts.Cited(lie, shown.Known[0].Evidence...))

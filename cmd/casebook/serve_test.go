@@ -93,6 +93,7 @@ func TestEachRoleMayDoOnlyItsOwn(t *testing.T) {
 		"POST " + one + "/notes":    {401, 403, 403, 400, 400},
 		"POST " + one + "/approve":  {401, 403, 403, 403, 400},
 		"POST " + one + "/deny":     {401, 403, 403, 403, 400},
+		"POST " + one + "/renew":    {401, 403, 403, 403, 400},
 		"POST /webhooks/grafana":    {401, 400, 403, 400, 400},
 		"POST /webhooks/pagerduty":  {401, 400, 403, 400, 400},
 		"GET /api/v1/sessions/NONE": {401, 403, 404, 404, 404},
@@ -210,6 +211,26 @@ func TestUploadIsCitedInItsContext(t *testing.T) {
 	}
 	if kept, _ := filepath.Glob(filepath.Join(b.home, "store", "blobs", "*", "*")); len(kept) != 1 {
 		t.Errorf("the store holds %q, want the one whole upload", kept)
+	}
+}
+
+func TestARepeatedStartOpensOneSession(t *testing.T) {
+	b := newBench(t)
+	const order = `{"kind":"incident","title":"Slow"}`
+	s := b.serve()
+	first := s.with("Idempotency-Key", "k").start(order)
+	s.kill()
+	s = b.serve()
+	keyed := s.with("Idempotency-Key", "k")
+	if again := keyed.start(order); again != first {
+		t.Errorf("after a restart, the repeat of %s opened %s", first, again)
+	}
+	keyed.start(`{"kind":"incident","title":"Down"}`)
+	s.with("Idempotency-Key", "other").start(order)
+	s.start(order)
+	s.start(order)
+	if all := s.history(""); len(all) != 5 {
+		t.Errorf("five different requests opened %d sessions", len(all))
 	}
 }
 

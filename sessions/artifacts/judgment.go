@@ -49,6 +49,9 @@ type Verdict struct {
 // Suspect is a service that may be at fault, with the case for and against it.
 type Suspect struct {
 	Service string `json:"service" jsonschema:"minLength=1"`
+	// Fault is the kind that it would have, and Probability that of its being the root cause.
+	Fault       string  `json:"fault,omitempty"`
+	Probability float64 `json:"probability,omitempty" jsonschema:"minimum=0,maximum=1"`
 	// Evidence is everything that For cites.
 	Evidence []EvidenceID `json:"evidence,omitempty"`
 	For      []Claim      `json:"for,omitempty"`

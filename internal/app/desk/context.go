@@ -102,34 +102,44 @@ func (d *Desk) lines(ctx context.Context, start json.RawMessage, source string) 
 	for _, file := range all.Evidence {
 		all.Sources = append(all.Sources, input{File: file})
 	}
+	at := strings.LastIndexByte(source, ':')
+	cited, err := strconv.Atoi(source[at+1:])
+	if at < 0 || err != nil {
+		return nil, nil
+	}
 	for _, in := range all.Sources {
-		digits, named := strings.CutPrefix(source, in.File.Name+":")
-		cited, err := strconv.Atoi(digits)
-		if !named || err != nil {
+		// An alert cites a member of an archive as logs.zip!auth.log.
+		if member, packed := strings.CutPrefix(source[:at], in.File.Name+"!"); packed {
+			in.File.Member = member
+		} else if source[:at] != in.File.Name {
 			continue
 		}
 		if in.Text != "" {
 			return d.excerpt(strings.NewReader(in.Text), cited)
 		}
-		own, _ := Folders([]string{d.blobs()}) // without that folder, nothing is in it
-		if _, ok := within(append(own, d.Folders...), in.File.Path); !ok {
-			return nil, errors.New("the file is not in a folder that this server may show")
-		}
-		f, err := inputs.Open(ctx, in.File, false)
-		if err != nil {
-			return nil, err
-		}
-		defer f.Close()
-		if !isText(io.NewSectionReader(f, 0, f.Size())) {
-			return nil, errors.New("the file is compressed or binary")
-		}
-		return d.excerpt(f, cited)
+		return d.linesOfFile(ctx, in.File, cited)
 	}
 	return nil, nil
 }
 
-func isText(r io.Reader) bool {
-	kind, _ := mimetype.DetectReader(r) // what cannot be read is no text
+func (d *Desk) linesOfFile(ctx context.Context, file artifacts.File, cited int) (lines []Line, err error) {
+	own, _ := Folders([]string{d.blobs()}) // without that folder, nothing is in it
+	if _, ok := within(append(own, d.Folders...), file.Path); !ok {
+		return nil, errors.New("the file is not in a folder that this server may show")
+	}
+	_, err = inputs.Read(ctx, file, false, func(r io.Reader) (err error) {
+		content := bufio.NewReader(r)
+		if head, _ := content.Peek(content.Size()); !isText(head) { // a failed read fails again in excerpt
+			return errors.New("the file is not text")
+		}
+		lines, err = d.excerpt(content, cited)
+		return err
+	})
+	return lines, err
+}
+
+func isText(head []byte) bool {
+	kind := mimetype.Detect(head)
 	for kind != nil && !kind.Is("text/plain") {
 		kind = kind.Parent()
 	}

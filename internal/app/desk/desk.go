@@ -8,8 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/store/index"
@@ -48,6 +50,8 @@ type Order struct {
 	// Title and Service stand in for an incident's payload.
 	Title   string `json:"title,omitempty"`
 	Service string `json:"service,omitempty"`
+	// StartedAt is when an incident began. It overrides the payload's.
+	StartedAt time.Time `json:"started_at,omitzero"`
 	// Paths are an incident's evidence, an alert's logs, or the files to triage.
 	Paths     []string `json:"paths,omitempty"`
 	Domain    string   `json:"domain,omitempty"`
@@ -88,7 +92,7 @@ func (d *Desk) request(ctx context.Context, o Order) (runtime.Request, error) {
 	switch o.Kind {
 	case incident.Kind:
 		page, err := o.page()
-		if err = cmp.Or(o.only("text", "title", "service", "paths"), err); err != nil {
+		if err = cmp.Or(o.only("text", "title", "service", "started_at", "paths"), err); err != nil {
 			return runtime.Request{}, err
 		}
 		return d.Incident.Request(ctx, page, o.Paths...)
@@ -132,8 +136,8 @@ func needs(given bool, otherwise string) error {
 
 // only refuses a field that the kind would silently pass over.
 func (o Order) only(fields ...string) error {
-	names := []string{"text", "title", "service", "paths", "domain", "authority"}
-	for i, given := range []bool{o.Text != "", o.Title != "", o.Service != "", len(o.Paths) > 0, o.Domain != "", o.Authority != ""} {
+	names := []string{"text", "title", "service", "started_at", "paths", "domain", "authority"}
+	for i, given := range []bool{o.Text != "", o.Title != "", o.Service != "", !o.StartedAt.IsZero(), len(o.Paths) > 0, o.Domain != "", o.Authority != ""} {
 		if given && !slices.Contains(fields, names[i]) {
 			return fmt.Errorf("the kind %s takes no %s, only: %s", o.Kind, names[i], strings.Join(fields, ", "))
 		}
@@ -141,11 +145,30 @@ func (o Order) only(fields ...string) error {
 	return nil
 }
 
+// structured matches the start of a payload in JSON or YAML.
+var structured = regexp.MustCompile(`^(?:[\[\s]*\{|[a-z_]+:|Title:)`)
+
+// clockSkew is how far ahead of the server's clock a caller's may be.
+const clockSkew = 5 * time.Minute
+
 func (o Order) page() (page incident.Page, err error) {
-	if strings.TrimSpace(o.Text) != "" {
-		if page, err = incidenttools.ReadPage(strings.NewReader(o.Text)); err != nil {
+	if pasted := strings.TrimSpace(o.Text); pasted != "" {
+		page, err = incidenttools.ReadPage(strings.NewReader(o.Text))
+		if err != nil && !strings.Contains(pasted, "\n") && !structured.MatchString(pasted) {
+			page, err = incidenttools.Retitle(incident.Page{}, pasted, "") // one line of plain words
+			if o.Title != "" {
+				page.Symptoms = []string{page.Title}
+			}
+		}
+		if err != nil {
 			return page, err
 		}
+	}
+	if time.Until(o.StartedAt) > clockSkew {
+		return page, fmt.Errorf("the start time, %s, is in the future; check its date and time zone", o.StartedAt.UTC().Format("2006-01-02 15:04 UTC"))
+	}
+	if !o.StartedAt.IsZero() {
+		page.StartedAt = o.StartedAt.UTC()
 	}
 	return incidenttools.Retitle(page, o.Title, o.Service)
 }

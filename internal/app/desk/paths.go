@@ -90,7 +90,9 @@ func (d *Desk) blobs() string { return filepath.Join(d.Runtime.Store.Dir(), "blo
 
 // Upload keeps a caller's file in the store, durably, and returns its path. The
 // name is evidence, so all of it is kept that any file system would take.
-func (d *Desk) Upload(name string, content io.Reader) (string, error) {
+// number is the file's place in its request. It names the folder, by which a
+// handoff tells two files of one name apart: upload-2/auth.log.
+func (d *Desk) Upload(number int, name string, content io.Reader) (string, error) {
 	name = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || strings.ContainsRune(`<>:"|?*`, r) {
 			return '_'
@@ -102,7 +104,7 @@ func (d *Desk) Upload(name string, content io.Reader) (string, error) {
 	if !filepath.IsLocal(name) || strings.Trim(name, ". ") == "" {
 		name = "upload"
 	}
-	kept, err := filepath.Abs(filepath.Join(d.blobs(), sessions.NewID(time.Now()), name))
+	kept, err := filepath.Abs(filepath.Join(d.blobs(), sessions.NewID(time.Now()), fmt.Sprint("upload-", number), name))
 	if err != nil {
 		return "", err
 	}
@@ -138,6 +140,6 @@ func asUploaded(request runtime.Request, uploads []string) runtime.Request {
 // Discard removes uploads that no session came to name.
 func (d *Desk) Discard(uploads ...string) {
 	for _, kept := range uploads {
-		_ = os.RemoveAll(filepath.Dir(kept)) // a leftover only takes space
+		_ = os.RemoveAll(filepath.Dir(filepath.Dir(kept))) // a leftover only takes space
 	}
 }

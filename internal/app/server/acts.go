@@ -53,7 +53,13 @@ func (s *server) note(c *call, in noteRequest) (sessionView, error) {
 	if strings.TrimSpace(in.Text) == "" || len([]rune(in.Text)) > 16000 {
 		return sessionView{}, refuse(http.StatusBadRequest, "a note takes from 1 to 16,000 characters")
 	}
-	if err := s.store.PostNote(c.session, c.caller.Name, in.Text, s.rt.Secrets...); err != nil {
+	key, err := c.repeatKey(in)
+	if key != "" {
+		err = s.store.PostKeyedNote(c.session, key, c.caller.Name, in.Text, s.rt.Secrets...)
+	} else if err == nil {
+		err = s.store.PostNote(c.session, c.caller.Name, in.Text, s.rt.Secrets...)
+	}
+	if err != nil {
 		return sessionView{}, err
 	}
 	return s.show(c)
@@ -65,10 +71,32 @@ type decision struct {
 	Reason string `json:"reason" jsonschema:"minLength=1,maxLength=2000"`
 }
 
+func (d decision) check() error {
+	if len(d.Digest) != 64 || strings.TrimSpace(d.Reason) == "" || len([]rune(d.Reason)) > 2000 {
+		return refuse(http.StatusBadRequest, "a decision needs the whole digest of the action that you read, and a reason of up to 2,000 characters")
+	}
+	return nil
+}
+
+func (s *server) renew(c *call, in decision) (sessionView, error) {
+	if err := in.check(); err != nil {
+		return sessionView{}, err
+	}
+	state, err := s.rt.Renew(c.session, runtime.Renewal{By: c.caller.Name, Reason: in.Reason, Digest: in.Digest})
+	if err != nil {
+		return sessionView{}, err
+	}
+	s.Log.Info("renewed", "session", c.session, "by", c.caller.Name)
+	if _, err := desk.SaveHandoff(s.store, state); err != nil {
+		s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
+	}
+	return s.show(c)
+}
+
 func (s *server) decide(approve bool) func(*call, decision) (sessionView, error) {
 	return func(c *call, in decision) (sessionView, error) {
-		if len(in.Digest) != 64 || strings.TrimSpace(in.Reason) == "" || len([]rune(in.Reason)) > 2000 {
-			return sessionView{}, refuse(http.StatusBadRequest, "a decision needs the whole digest of the action that you read, and a reason of up to 2,000 characters")
+		if err := in.check(); err != nil {
+			return sessionView{}, err
 		}
 		state, err := s.rt.Decide(c.session, runtime.Decision{Approve: approve, By: c.caller.Name, Reason: in.Reason, Digest: in.Digest})
 		if err != nil {

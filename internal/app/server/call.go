@@ -94,7 +94,7 @@ func (s *server) fail(w http.ResponseWriter, err error) int {
 		r = httpError{http.StatusServiceUnavailable, "the server is stopping; try again shortly"}
 	}
 	for _, conflict := range []error{
-		sessions.ErrLocked, runtime.ErrNothingProposed, runtime.ErrActionChanged, runtime.ErrActionExpired, runtime.ErrAlreadyDecided,
+		sessions.ErrLocked, runtime.ErrNothingProposed, runtime.ErrActionChanged, runtime.ErrActionExpired, runtime.ErrNotExpired, runtime.ErrAlreadyDecided,
 	} {
 		if errors.Is(err, conflict) {
 			r.status = http.StatusConflict

@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/app/server/console"
 	"github.com/casebook/casebook/internal/report/typeset"
 	"github.com/casebook/casebook/internal/store/bundle"
 	"github.com/casebook/casebook/internal/store/index"
@@ -68,20 +70,16 @@ func (s *server) show(c *call) (sessionView, error) {
 	return sessionView{Handoff: h, Running: running, Steps: state.Start.Steps, Formats: handoff.Formats()}, err
 }
 
-func (s *server) render(c *call, format handoff.Format) ([]byte, error) {
-	h, err := desk.Handoff(s.store, c.session)
-	if err != nil {
-		return nil, err
-	}
-	return h.Render(format)
-}
-
 func (s *server) download(c *call) error {
 	format := handoff.Format(strings.ToLower(c.parameter("format", string(handoff.JSON))))
 	if format.MediaType() == "" {
 		return refuse(http.StatusBadRequest, "format must be one of %v", handoff.Formats())
 	}
-	content, err := s.render(c, format)
+	h, err := desk.Handoff(s.store, c.session)
+	if err != nil {
+		return err
+	}
+	content, err := h.Render(format)
 	if err == nil {
 		c.attach(format.MediaType(), format.Extension(), content)
 	}
@@ -89,7 +87,11 @@ func (s *server) download(c *call) error {
 }
 
 func (s *server) report(c *call) error {
-	page, err := s.render(c, handoff.HTML)
+	h, err := desk.Handoff(s.store, c.session)
+	if err != nil {
+		return err
+	}
+	page, err := console.Report(h, time.Now())
 	if err == nil {
 		c.w.Header().Set("Content-Type", handoff.HTML.MediaType())
 		_, _ = c.w.Write([]byte(typeset.Body(page))) // a caller that has gone cannot be told

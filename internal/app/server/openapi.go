@@ -98,6 +98,9 @@ func (d description) operation(r route) operation {
 			op.Parameters = append(op.Parameters, parameter{Name: p[0], In: "path", Description: p[1], Required: true, Schema: word})
 		}
 	}
+	if r.repeatable {
+		op.Parameters = append(op.Parameters, parameter{Name: "Idempotency-Key", In: "header", Description: "The same request under the same key takes effect once", Schema: word})
+	}
 	for _, p := range r.query {
 		op.Parameters = append(op.Parameters, parameter{Name: p[0], In: "query", Description: p[1], Schema: word})
 	}

@@ -20,6 +20,8 @@ type route struct {
 	// secret names the variable with which a sender may sign in place of a token.
 	secret  string
 	uploads bool
+	// repeatable says that it takes an Idempotency-Key.
+	repeatable bool
 	handler
 }
 
@@ -84,7 +86,7 @@ func (s *server) routes() []route {
 			{"label", "Only this verdict"}, {"before", "The next of the page before"}, {"limit", "From 1 to 500; 50 if absent"},
 			{"outcome", "Only cases closed with this outcome, or with open those not closed"}, {"approval", "Only actions that are pending, approved, denied or expired"},
 		}},
-		{method: post, path: "/api/v1/sessions", name: "start", role: analyst, uploads: true, summary: "Start an investigation", handler: gives(accepted, s.start).reading(reflect.TypeFor[startRequest]())},
+		{method: post, path: "/api/v1/sessions", name: "start", role: analyst, uploads: true, repeatable: true, summary: "Start an investigation", handler: gives(accepted, s.start).reading(reflect.TypeFor[startRequest]())},
 		{method: get, path: one, name: "getSession", role: reader, summary: "A session's handoff as it stands", handler: gives(ok, s.show)},
 		{method: get, path: one + "/handoff", name: "downloadHandoff", role: reader, summary: "Download the handoff", handler: writes("*/*", s.download), query: [][2]string{
 			{"format", "As for casebook handoff --format; json if absent"},
@@ -96,10 +98,11 @@ func (s *server) routes() []route {
 			{"after", "The seq of the last event seen; the header Last-Event-ID does the same"},
 		}},
 		{method: post, path: one + "/resume", name: "resume", role: analyst, summary: "Go on with a session", handler: takes(accepted, s.resume)},
-		{method: post, path: one + "/notes", name: "addNote", role: analyst, summary: "Append a note", handler: takes(ok, s.note)},
+		{method: post, path: one + "/notes", name: "addNote", role: analyst, repeatable: true, summary: "Append a note", handler: takes(ok, s.note)},
 		{method: post, path: one + "/close", name: "close", role: analyst, summary: "Record what really happened", handler: takes(ok, s.closeCase)},
 		{method: post, path: one + "/approve", name: "approve", role: approver, summary: "Approve the proposed action", handler: takes(ok, s.decide(true))},
 		{method: post, path: one + "/deny", name: "deny", role: approver, summary: "Deny the proposed action", handler: takes(ok, s.decide(false))},
+		{method: post, path: one + "/renew", name: "renew", role: approver, summary: "Let an expired action be approved again", handler: takes(ok, s.renew)},
 
 		{method: post, path: "/webhooks/alertmanager", name: "alertmanager", role: sender, summary: "Alertmanager's webhook", handler: gives(accepted, s.notified(nil)).reading(foreign)},
 		{method: post, path: "/webhooks/grafana", name: "grafana", role: sender, secret: grafanaSecret, summary: "Grafana's webhook", handler: gives(accepted, s.notified(s.signedByGrafana)).reading(foreign)},

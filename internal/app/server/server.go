@@ -56,6 +56,7 @@ type server struct {
 	metrics           *metrics
 	gate              *gate
 	streams           chan struct{}
+	starts            keyLocks
 	// firings keeps two deliveries of one alert from racing to open its session.
 	firings [64]sync.Mutex
 }

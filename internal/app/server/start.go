@@ -1,15 +1,20 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/app/server/console"
 	"github.com/casebook/casebook/internal/store/inputs"
+	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/sessions"
 )
 
 // startRequest asks for an investigation, or else names a demo.
@@ -33,6 +38,9 @@ func listDemos(*call) (demoList, error) {
 	return demoList{all}, err
 }
 
+// errRepeated says that a request has already opened its session.
+var errRepeated = errors.New("the request is a repeat")
+
 func (s *server) start(c *call) (sessionLink, error) {
 	var uploads []string
 	id, err := s.cases.admit(func() (_ job, err error) {
@@ -45,22 +53,48 @@ func (s *server) start(c *call) (sessionLink, error) {
 		if err != nil {
 			return job{}, err
 		}
-		if o.Demo != "" {
-			return s.openDemo(c, o, uploads)
-		}
-		request, err := s.Desk.Request(c.Context(), o.Order, uploads...)
-		if err != nil {
-			return job{}, err
-		}
-		id, err := s.rt.Create(request)
+		id, err := s.create(c, o, uploads)
 		return job{id: id}, err
 	})
 	if err != nil {
 		s.Desk.Discard(uploads...)
+	} else {
+		s.Log.Info("opened", "session", id, "by", c.caller.Name)
+	}
+	if err != nil && !errors.Is(err, errRepeated) {
 		return sessionLink{}, err
 	}
-	s.Log.Info("opened", "session", id, "by", c.caller.Name)
 	return sessionLink{id, s.link(id)}, nil
+}
+
+// create makes the session. If the request is a repeat, it returns the id of the
+// first one's session with errRepeated.
+func (s *server) create(c *call, o startRequest, uploads []string) (string, error) {
+	key, err := c.repeatKey(o, uploads...)
+	if err != nil {
+		return "", err
+	}
+	var id string
+	if key != "" {
+		defer s.starts.lock(key)()
+		ids := recentIDs(key, time.Now())
+		for _, earlier := range ids {
+			err := s.store.Confirm(earlier)
+			if _, absent := errors.AsType[*sessions.NotFoundError](err); !absent {
+				return earlier, cmp.Or(err, errRepeated)
+			}
+		}
+		id = ids[0]
+	}
+	request, err := s.requestOf(c, o, uploads)
+	if err != nil {
+		return "", err
+	}
+	request.ID = id
+	if id, err = s.rt.Create(request); errors.Is(err, sessions.ErrLocked) || errors.Is(err, sessions.ErrExists) {
+		err = errBusy // another server is opening it; a retry will find it on disk
+	}
+	return id, err
 }
 
 // receiveForm streams a form's files into the store. It returns them even with an error.
@@ -85,7 +119,7 @@ func (s *server) receiveForm(c *call, o *startRequest) (uploads []string, err er
 		case len(uploads) == inputs.MaxFiles:
 			return uploads, refuse(http.StatusRequestEntityTooLarge, "a form may hold %d files; send fewer or, for an alert, an archive", inputs.MaxFiles)
 		default:
-			kept, failed := s.Desk.Upload(part.FileName(), part)
+			kept, failed := s.Desk.Upload(len(uploads)+1, part.FileName(), part)
 			if failed == nil {
 				uploads = append(uploads, kept)
 			} else if err = failed; !errors.Is(err, io.ErrUnexpectedEOF) {
@@ -96,16 +130,18 @@ func (s *server) receiveForm(c *call, o *startRequest) (uploads []string, err er
 	return uploads, refuse(http.StatusBadRequest, "the form is malformed or was cut short: %v", err)
 }
 
-// openDemo opens a demo. It has none of the operator's settings, so nothing is
-// delivered about it, whatever is approved.
-func (s *server) openDemo(c *call, o startRequest, uploads []string) (job, error) {
+// requestOf checks what was asked for. A demo has none of the operator's settings,
+// so nothing is delivered about it, whatever is approved.
+func (s *server) requestOf(c *call, o startRequest, uploads []string) (runtime.Request, error) {
+	if o.Demo == "" {
+		request, err := s.Desk.Request(c.Context(), o.Order, uploads...)
+		if _, ok := errors.AsType[desk.InputError](err); ok {
+			err = refuse(http.StatusBadRequest, "%s", console.Advice(err.Error()))
+		}
+		return request, err
+	}
 	if !slices.Contains(demos.Names(), o.Demo) || len(uploads) > 0 || !reflect.ValueOf(o.Order).IsZero() {
-		return job{}, refuse(http.StatusBadRequest, "demo takes no other field or file, and must be one of those at /api/v1/demos")
+		return runtime.Request{}, refuse(http.StatusBadRequest, "demo takes no other field or file, and must be one of those at /api/v1/demos")
 	}
-	request, err := s.Demo(c.Context(), s.store, o.Demo)
-	if err != nil {
-		return job{}, err
-	}
-	id, err := s.rt.Create(request)
-	return job{id: id}, err
+	return s.Demo(c.Context(), s.store, o.Demo)
 }

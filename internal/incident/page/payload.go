@@ -45,7 +45,8 @@ type Deployment struct {
 	Time    time.Time
 }
 
-// Read reads one page of at most 1 MiB.
+// Read reads one page of at most 1 MiB: a payload, or an alert's message as it
+// stands in a chat or a mail.
 func Read(r io.Reader) (Page, error) {
 	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), maxSize+1))
 	if err != nil {
@@ -53,6 +54,9 @@ func Read(r io.Reader) (Page, error) {
 	}
 	if len(data) > maxSize {
 		return Page{}, fmt.Errorf("the payload is over %d MiB; pass logs and metrics as evidence instead", maxSize>>20)
+	}
+	if p, is, err := readMessage(string(data)); is {
+		return p, err
 	}
 	root, err := parse(data)
 	if err != nil {

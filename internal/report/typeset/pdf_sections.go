@@ -50,6 +50,9 @@ func said(s style, l Line) []span {
 func (d *document) line(x float64, l Line) block {
 	b, width := d.beside(l.Chart, right-x)
 	rows := d.wrap(width, append([]span{strong.apart(l.Label)}, said(body, l)...)...)
+	for _, more := range l.More {
+		rows = append(rows, d.wrap(width, body.of(more))...)
+	}
 	if l.Code != "" {
 		code := slices.Concat(gap(2), d.wrap(width-2*codePadding, fixed.of(l.Code)), gap(3))
 		for i := range code {

@@ -64,8 +64,10 @@ type Line struct {
 	Depth int
 	Label string
 	// Tag is a word, such as a severity, that is coloured by its meaning.
-	Tag   string
-	Text  string
+	Tag  string
+	Text string
+	// More are further lines of text, each set on its own.
+	More  []string
 	Cites []artifacts.EvidenceID
 	// Code is a command or a quotation.
 	Code  string

@@ -3,7 +3,7 @@
 import { el, fill, pairs } from "./dom.js";
 import { icon } from "./icons.js";
 import { failureState } from "./steps.js";
-import { clip, clock, count, duration, sentence, stamp } from "./words.js";
+import { clip, clock, count, duration, outcomeName, sentence, stamp } from "./words.js";
 
 const json = (value) => value != null && el("pre", { tabindex: 0 }, clip(JSON.stringify(value, null, 2), 6000));
 
@@ -73,8 +73,12 @@ function remark({ type, seq, data }) {
       return ["passed", el("b", "Finished"), data.proposal && " with an action that needs approval"];
     case "approval_resolved":
       return [data.approved ? "passed" : "failed", el("b", `${data.by} ${data.approved ? "approved" : "denied"} the action`), " " + data.reason];
+    case "proposal_renewed":
+      return ["expired", el("b", `${data.by} renewed the proposal`), " " + data.reason];
+    case "case_closed":
+      return ["closed", el("b", `${data.by} closed the case`), ` ${outcomeName(data.outcome)}.`, data.cause && ` The cause: ${data.cause}`];
     case "note_added":
-      return ["note", el("b", "Note from " + data.by), " " + data.text];
+      return ["note", el("b", "Note from " + data.by), " ", el("span.said", data.text)];
     case "model_step":
       return ["thought", el("b", `Model ${data.phase}`), " ", el("span.pill.neutral", "unverified"), el("p.thought", data.text)];
     case "step_failed":

@@ -9,12 +9,13 @@ export function whenSignedOut(wait) {
   signIn = wait;
 }
 
-function send(method, path, body, responseType, onprogress) {
+function send(method, path, body, { responseType = "json", onprogress, key }) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open(method, root + path);
     request.responseType = responseType;
     if (typeof body === "string") request.setRequestHeader("Content-Type", "application/json");
+    if (key) request.setRequestHeader("Idempotency-Key", key);
     if (onprogress) request.upload.onprogress = (event) => onprogress(event.loaded / event.total);
     request.onload = () => resolve(request);
     request.onerror = () => reject(new Error("The server cannot be reached."));
@@ -22,9 +23,9 @@ function send(method, path, body, responseType, onprogress) {
   });
 }
 
-async function call(method, path, body, responseType = "json", onprogress) {
+async function call(method, path, body, options = {}) {
   for (;;) {
-    const { status, response } = await send(method, path, body, responseType, onprogress);
+    const { status, response } = await send(method, path, body, options);
     if (status < 300 && response) return response;
     if (status !== 401 || path === "/login") {
       const said = response?.error ?? `the server answered with status ${status}`;
@@ -35,10 +36,13 @@ async function call(method, path, body, responseType = "json", onprogress) {
 }
 
 export const get = (path) => call("GET", path);
-export const getDocument = (path) => call("GET", path, null, "document");
-export const post = (path, value = {}) => call("POST", path, JSON.stringify(value));
-export const upload = (path, form, onprogress) => call("POST", path, form, "json", onprogress);
+export const getDocument = (path) => call("GET", path, null, { responseType: "document" });
+export const post = (path, value = {}, key) => call("POST", path, JSON.stringify(value), { key });
+export const upload = (path, form, key, onprogress) => call("POST", path, form, { key, onprogress });
 export const address = (path) => root + path;
+
+// newKey makes an idempotency key: what is posted twice under one key takes effect once.
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 export function may(me, role) {
   const roles = ["reader", "analyst", "approver"];

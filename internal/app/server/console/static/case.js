@@ -1,18 +1,20 @@
 // One case: its steps and activity as they happen, and its handoff as it stands.
 import { activityLog } from "./activity.js";
 import { get, may, post } from "./api.js";
+import { approvalState } from "./approval.js";
 import { el, entitle, fill, refill, toast } from "./dom.js";
 import { showEvidence } from "./evidence.js";
-import { awaitsApproval, notices } from "./notices.js";
+import { notices } from "./notices.js";
+import { closeButton } from "./outcome.js";
 import { loadReport, relatives } from "./report.js";
 import { stepRow } from "./steps.js";
 import { follow } from "./stream.js";
 import { tabs } from "./tabs.js";
 import { downloadMenu, noteButton } from "./toolbar.js";
-import { kindIcon, kindName, stamp, statusMark } from "./words.js";
+import { kindIcon, kindName, outcomeMark, stamp, statusMark } from "./words.js";
 
 // After these, the handoff or the status may be another.
-const turningPoints = ["resume_started", "checkpoint_written", "note_added"];
+const turningPoints = ["resume_started", "checkpoint_written", "note_added", "case_closed"];
 
 export async function casePage(main, me, id) {
   let standing = await get("/sessions/" + id);
@@ -21,16 +23,21 @@ export async function casePage(main, me, id) {
   const sheet = el("div.card.sheet", { onclick: cite });
   const [steps, activity] = [stepRow(standing.steps), activityLog()];
   const view = tabs({ Handoff: sheet, Activity: activity.node });
+  const [tools, note] = [el("div.tools"), noteButton(act)];
   const proposals = new Map();
-  let head, reportHead, timer, queue = Promise.resolve();
+  let head, reportHead, reportApproval, timer, queue = Promise.resolve();
   let watching = standing.running; // the page turns to the handoff by itself, unless its reader has chosen
 
   async function draw() {
     const { handoff, running } = standing;
-    if (handoff.head !== reportHead) refill(sheet, await loadReport(path, handoff));
-    reportHead = handoff.head;
-    refill(meta, el("span.status", kindIcon(handoff.kind), kindName(handoff.kind)), statusMark(handoff.status, running, awaitsApproval(handoff)),
+    const approval = approvalState(handoff);
+    if (handoff.head !== reportHead || approval !== reportApproval) refill(sheet, await loadReport(path, handoff));
+    [reportHead, reportApproval] = [handoff.head, approval];
+    refill(meta, el("span.status", kindIcon(handoff.kind), kindName(handoff.kind)),
+      statusMark(handoff.status, running, handoff.approval?.state === "approved" ? "approved" : approval), outcomeMark(handoff.closure?.outcome),
       el("span", "Begun " + stamp(handoff.started_at)), el("code.wide", handoff.session), relatives(handoff));
+    const finished = handoff.status === "complete" && !running && handoff.kind !== "delivery";
+    refill(tools, may(me, "analyst") && [note, finished && closeButton(handoff, act)]);
     drawNotices();
     if (watching && !running) view.show("Handoff");
     watching &&= running;
@@ -65,15 +72,15 @@ export async function casePage(main, me, id) {
   function onpause(error) {
     fill(problem, error?.message);
     if (!error) [steps, activity].forEach((part) => part.halt());
-    if (error || standing.running || head !== reportHead) return refresh();
+    if (error || standing.running || head !== reportHead || approvalState(standing.handoff) !== reportApproval) return refresh();
     clearTimeout(timer);
     timer = null;
     drawNotices();
   }
 
-  async function act(operation, body) {
+  async function act(operation, body, key) {
     try {
-      await post(`${path}/${operation}`, body);
+      await post(`${path}/${operation}`, body, key);
     } finally { // a refusal may mean that someone else was first
       await refresh();
       catchUp();
@@ -96,7 +103,7 @@ export async function casePage(main, me, id) {
   entitle(standing.handoff.title);
   fill(main,
     el("div.heading.case", el("div", el("h1", standing.handoff.title), meta),
-      el("div.buttons", may(me, "analyst") && noteButton(act), downloadMenu(path, standing.formats))),
+      el("div.buttons", tools, downloadMenu(path, standing.formats))),
     problem, asks, el("div.strip", view.list, steps.node), view.panels);
   if (location.hash) location.replace(location.hash); // its target has only now arrived
   const catchUp = follow(path, onevent, onpause);

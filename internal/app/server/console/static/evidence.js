@@ -3,6 +3,7 @@ import { get } from "./api.js";
 import { button, el, fill, pairs } from "./dom.js";
 import { dialog } from "./forms.js";
 import { icon } from "./icons.js";
+import { linkEarlierCases } from "./report.js";
 import { sentence, stamp } from "./words.js";
 
 // showEvidence opens one of ids. showCall is given the seq of the event that recorded it.
@@ -29,7 +30,7 @@ export function showEvidence(path, ids, first, showCall) {
       showCall(call.seq);
     };
     return [
-      el("p.source", el("span.pill.notable", evidence.id), el("code", evidence.source)),
+      linkEarlierCases(el("p.source", el("span.pill.notable", evidence.id), el("code", evidence.source)), [evidence]),
       el("pre.value", evidence.value),
       chart && el("div.report", chart.cloneNode(true)),
       (lines || no_lines) && el("h3", "In its context"),

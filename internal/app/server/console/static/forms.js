@@ -37,3 +37,19 @@ export function dialog(style, title, ...content) {
   node.showModal();
   return node;
 }
+
+// confirmation asks before act is run. Cancel has the focus, so that a stray Enter does no harm.
+export function confirmation(title, content, words, act) {
+  const cancel = button("", () => box.close(), "Cancel");
+  const box = dialog(".modal", title, form(async () => {
+    await act();
+    box.close();
+  }, content, [cancel, el("button.button.danger", words)]));
+  cancel.focus();
+}
+
+// notice is a band above a case, with the buttons that answer it. words is a paragraph, or a list of them.
+export function notice(tone, drawing, title, words, ...buttons) {
+  return el("div.notice." + tone, icon(drawing), el("div", el("b", title), [words].flat().map((said) => said && el("p", said))),
+    buttons.some(Boolean) && el("div.buttons", buttons));
+}

@@ -2,7 +2,7 @@
 import { get, may } from "./api.js";
 import { el, entitle, fill, refill } from "./dom.js";
 import { icon } from "./icons.js";
-import { ago, kindIcon, kindName, kinds, sentence, stamp, statusMark, verdictPill } from "./words.js";
+import { ago, approvals, kindIcon, kindName, kinds, outcomeMark, outcomeName, outcomes, sentence, stamp, statusMark, verdictPill } from "./words.js";
 
 const pageSize = 25;
 const refreshEvery = 5000;
@@ -19,7 +19,9 @@ export async function historyPage(main, me) {
   const verdict = choice("label", "Verdict", verdicts, sentence);
   const filters = el("form.filters", { role: "search", oninput: changed, onsubmit: (event) => event.preventDefault() },
     el("div.search", icon("search"), search, el("kbd.wide", { "aria-hidden": "true" }, "/")),
-    choice("kind", "Kind", Object.keys(kinds), kindName), choice("status", "Status", statuses, sentence), verdict);
+    choice("kind", "Kind", Object.keys(kinds), kindName), choice("status", "Status", statuses, sentence), verdict,
+    choice("approval", "Approval", Object.keys(approvals), (state) => approvals[state][1]),
+    choice("outcome", "Outcome", ["open", ...Object.keys(outcomes)], (outcome) => (outcome === "open" ? "Not closed" : outcomeName(outcome))));
   const problem = el("p.problem", { role: "alert" });
   const results = el("div");
   let timer, drawn, asked = 0;
@@ -86,7 +88,7 @@ function row(entry) {
       el("p", el("span.kind", kindName(entry.kind) + part), entry.error ?? entry.summary),
       entry.matched && el("p", el("mark", "Match: " + entry.matched))),
     el("span.outcome", entry.label && verdictPill(entry.label), entry.confidence > 0 && el("span.number", { title: "Confidence" }, entry.confidence.toFixed(2))),
-    statusMark(entry.status, entry.running, entry.approval_pending),
+    el("span.state", statusMark(entry.status, entry.running, entry.approval), outcomeMark(entry.outcome)),
     el("time", entry.started_at && { datetime: entry.started_at, title: stamp(entry.started_at) }, entry.started_at && ago(entry.started_at))));
 }
 

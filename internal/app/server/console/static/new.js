@@ -1,5 +1,5 @@
 // Starts an investigation.
-import { get, may, post, upload } from "./api.js";
+import { get, may, newKey, post, upload } from "./api.js";
 import { button, el, entitle, field, fill, toast } from "./dom.js";
 import { form } from "./forms.js";
 import { icon } from "./icons.js";
@@ -21,42 +21,47 @@ const verbatim = { spellcheck: "false", autocapitalize: "off", autocomplete: "of
 const line = (name, placeholder, required) => el("input", { name, placeholder, required, ...verbatim });
 const lines = (name, rows, placeholder) => el("textarea.code", { name, rows, placeholder, ...verbatim });
 
-// fieldsOf makes each kind's fields once, so that a look at another kind loses nothing.
-function fieldsOf(folders, picker) {
-  const paths = folders.length > 0 && field("Paths on the server", lines("paths", 1), "One a line, within " + folders.join(" or ") + ".");
-  const files = (label, hint) => [el("div.field", { role: "group", "aria-label": label }, el("span.label", label), el("span.hint", hint), picker.node), paths];
-  const page = [
-    field("The page", lines("text", 5, "title: Checkout is slow\nservice: checkout"), "Paste the alert's payload as JSON or YAML, or give a title and a service below."),
-    el("div.pair", field("Title", line("title")), field("Service", line("service"))),
-  ];
-  const log = field("Text", lines("text", 9), "Paste log lines, an alert or an indicator.");
-  const survey = [
-    field("Domain", line("domain", "example.com", true)),
-    field("Authority", el("textarea", { name: "authority", rows: 3, required: true }), "Who allows this survey, and why. The handoff quotes it word for word."),
-  ];
+// fieldsOf makes each kind's own fields and its own picker, once. A look at another
+// kind then loses nothing, and carries nothing over.
+function fieldsOf(folders) {
+  function withFiles(label, hint, ...fields) {
+    const picker = filePicker();
+    const paths = folders.length > 0 && field("Paths on the server", lines("paths", 1), "One a line, within " + folders.join(" or ") + ".");
+    const upload = el("div.field", { role: "group", "aria-label": label }, el("span.label", label), el("span.hint", hint), picker.node);
+    return { files: picker.files, nodes: [fields, upload, paths] };
+  }
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return {
-    incident: () => [page, files("Evidence", "Metrics, logs, traces, deployments, a call graph or a runbook.")],
-    alert: () => [log, files("Logs", "Plain or compressed. They are read together, as one case.")],
-    file: () => files("Files", "Several make a batch, with a case for each."),
-    osint: () => survey,
+    incident: withFiles("Evidence", "Metrics, logs, traces, deployments, a call graph or a runbook, as files or in a zip.",
+      field("The page", lines("text", 5, "[FIRING:1] CheckoutLatencyHigh checkout"), "Paste the alert's message, or its payload as JSON or YAML. Or give a title below."),
+      el("div.particulars", field("Title", line("title")), field("Service", line("service")),
+        field(["Start time ", el("span.hint", zone)], el("input", { type: "datetime-local", name: "started_at" })))),
+    alert: withFiles("Logs", "Plain or compressed. They are read together, as one case.",
+      field("Text", lines("text", 9), "Paste log lines, an alert or an indicator.")),
+    file: withFiles("Files", "Several make a batch, with a case for each."),
+    osint: { files: [], nodes: [
+      field("Domain", line("domain", "example.com", true)),
+      field("Authority", el("textarea", { name: "authority", rows: 3, required: true }), "Who allows this survey, and why. The handoff quotes it word for word."),
+    ] },
   };
 }
 
 function orderOf(typed) {
   const order = Object.fromEntries([...typed].filter(([, value]) => value.trim()));
   order.offline &&= true;
+  order.started_at &&= new Date(order.started_at).toISOString();
   order.paths &&= order.paths.split("\n").map((path) => path.trim()).filter(Boolean);
   return order;
 }
 
-function send(order, files, onprogress) {
+function send(order, files, key, onprogress) {
   const body = new FormData();
   const request = new Blob([JSON.stringify(order)], { type: "application/json" });
   if (request.size > maxOrder) throw new Error(`The text is over the limit of ${size(maxOrder)}. Upload it as a file.`);
   if (files.reduce((sum, file) => sum + file.size, request.size) > maxUpload) throw new Error("The files are over the limit of 1 GiB for one upload.");
   body.append("request", request);
   for (const file of files) body.append("file", file);
-  return upload("/sessions", body, onprogress);
+  return upload("/sessions", body, key, onprogress);
 }
 
 const open = (ticket) => location.assign("/cases/" + ticket.session);
@@ -64,8 +69,7 @@ const open = (ticket) => location.assign("/cases/" + ticket.session);
 export async function newPage(main, me) {
   if (!may(me, "analyst")) throw new Error(`A token with the role ${me.role} may not start an investigation.`);
   const { demos } = await get("/demos");
-  const picker = filePicker();
-  const fields = fieldsOf(me.folders, picker);
+  const fields = fieldsOf(me.folders);
   const [slot, examples] = [el("div.fields"), el("ul")];
   const progress = el("progress", { hidden: true, "aria-label": "Upload" });
 
@@ -74,23 +78,24 @@ export async function newPage(main, me) {
       el("label.card", el("input", { type: "radio", name: "kind", value: kind }), el("span.emblem", kindIcon(kind)), el("b", kinds[kind]), el("span.hint", question))));
   const offline = el("label.check", el("input", { type: "checkbox", name: "offline" }), el("span", el("b", "Offline"), el("span.hint", " Send nothing off the server.")));
   const order = form(submit, slot, [offline, progress, el("button.button.primary", "Investigate")]);
-  let kind;
+  let kind, key = newKey();
+  addEventListener("pageshow", (event) => event.persisted && (key = newKey())); // whoever comes back means to start another
 
   function choose(chosen) {
     kind = chosen;
     history.replaceState(null, "", "?kind=" + kind);
     choices.querySelector(`[value=${kind}]`).checked = true;
-    fill(slot, fields[kind]());
+    fill(slot, fields[kind].nodes);
     fill(order.querySelector(".problem"));
     fill(examples, demos.filter((demo) => demo.kind === kind).map(({ name }) =>
-      el("li", button(".quiet", () => post("/sessions", { demo: name }).then(open, (error) => toast(error.message)), icon("play"), name))));
+      el("li", button(".quiet", () => post("/sessions", { demo: name }, key).then(open, (error) => toast(error.message)), icon("play"), name))));
   }
 
   async function submit() {
-    const files = picker.node.isConnected ? picker.files : [];
+    const { files } = fields[kind];
     progress.hidden = files.length === 0;
     try {
-      open(await send({ kind, ...orderOf(new FormData(order)) }, files, (share) => (progress.value = share)));
+      open(await send({ kind, ...orderOf(new FormData(order)) }, files, key, (share) => (progress.value = share)));
     } finally {
       progress.hidden = true;
     }

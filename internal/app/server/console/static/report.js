@@ -11,7 +11,25 @@ export async function loadReport(path, handoff) {
     if (!items.has(cell.textContent)) continue;
     for (const named of [cell, cell.closest("tr").firstChild]) fill(named, el("a", { href: "/cases/" + cell.textContent }, named.textContent));
   }
-  return report;
+  for (const command of report.querySelectorAll("#what-to-do-next pre")) {
+    if (hasButton.test(command.textContent)) command.closest(".paragraph").remove();
+  }
+  return linkEarlierCases(report, handoff.evidence);
+}
+
+// hasButton matches the commands that the page offers in its own way.
+const hasButton = /^casebook (approve|renew|resume|handoff) /;
+
+// linkEarlierCases makes a link of each id in node that names a case which the evidence recalls.
+export function linkEarlierCases(node, evidence) {
+  const ids = evidence.filter(({ kind }) => kind === "sighting").flatMap(({ source }) => source.match(/^session ([0-9A-Z]{26})$/)?.[1] ?? []);
+  if (ids.length === 0) return node;
+  const pattern = new RegExp(`(${ids.join("|")})`);
+  for (const text of [...node.querySelectorAll("bdi, .source, .source code")].flatMap((holder) => [...holder.childNodes])) {
+    if (text.nodeType !== Node.TEXT_NODE || !pattern.test(text.data)) continue;
+    text.replaceWith(...text.data.split(pattern).map((part, i) => (i % 2 ? el("a.case", { href: "/cases/" + part }, part) : part)));
+  }
+  return node;
 }
 
 // relatives links a case to its parent, and to the outbound webhooks that the server has noted on it.

@@ -1,7 +1,7 @@
 // What can be done with any case: add a note, and download it.
-import { address } from "./api.js";
+import { address, newKey } from "./api.js";
 import { button, el, field, toast } from "./dom.js";
-import { dialog, form } from "./forms.js";
+import { confirmation, dialog, form } from "./forms.js";
 import { icon } from "./icons.js";
 
 const formatNames = {
@@ -10,13 +10,15 @@ const formatNames = {
 
 export function noteButton(act) {
   const text = el("textarea", { name: "note", rows: 5, required: true, maxlength: 16000, autofocus: true }); // a draft outlives its dialog
+  let key = newKey();
 
   function open() {
     const box = dialog(".modal", "Add a note", form(submit,
       field("Note", text, "It joins the transcript and the handoff, and cannot be changed or removed."), el("button.button.primary", "Add the note")));
 
     async function submit() {
-      await act("notes", { text: text.value });
+      await act("notes", { text: text.value }, key);
+      key = newKey();
       text.value = "";
       box.close();
       toast("The note is added.");
@@ -32,8 +34,9 @@ async function downloadArchive(event) {
   const reply = await fetch(href, { method: "HEAD" }).catch(() => null);
   if (reply?.status === 403) return toast("This transcript holds a credential, so a reader can't download it.");
   if (!reply?.ok) return toast("The archive cannot be downloaded. Reload the page and try again.");
-  if (reply.headers.has("X-Casebook-Holds-Secret") && !confirm("This transcript holds a credential that can't be masked. Download it all the same?")) return;
-  el("a", { href, download: true }).click();
+  const download = () => el("a", { href, download: true }).click();
+  if (!reply.headers.has("X-Casebook-Holds-Secret")) return download();
+  confirmation("Download the archive?", el("p", "Its transcript holds a credential that can't be masked. Whoever gets the archive can read it."), "Download anyway", download);
 }
 
 export function downloadMenu(path, formats) {

@@ -58,10 +58,27 @@ export function verdictPill(label) {
   return el("span.pill." + tone, sentence(label));
 }
 
-export function statusMark(status, running, awaitsApproval) {
+export const outcomes = {
+  confirmed: "The verdict was right, whatever it was.",
+  "false-positive": "It raised an alarm, and nothing was wrong.",
+  missed: "Something was wrong, and it did not say so.",
+  "wrong-cause": "Something was wrong, but not what it said.",
+  undetermined: "Nobody found out.",
+};
+
+export const outcomeName = (outcome) => sentence(outcome.replaceAll("-", " "));
+
+export const outcomeMark = (outcome) => outcome && el("span.status.closed", icon("closed", "Closed as"), outcomeName(outcome));
+
+export const approvals = {
+  pending: ["warning", "Needs approval"], approved: ["passed", "Action approved"],
+  denied: ["denied", "Action denied"], expired: ["expired", "Action expired"],
+};
+
+export function statusMark(status, running, approval) {
   const marks = { complete: ["passed", "Complete"], incomplete: ["stopped", "Interrupted"], blocked: ["stopped", "Blocked"] };
   let [drawing, words] = marks[status] ?? ["failed", sentence(status)];
   if (running) [drawing, words] = ["running", "Running"];
-  else if (awaitsApproval) [drawing, words] = ["warning", "Needs approval"];
-  return el("span.status." + drawing, icon(drawing), words);
+  else if (approval === "pending" || (approval && status === "complete")) [drawing, words] = approvals[approval];
+  return el("span.status." + drawing, { "data-approval": approval }, icon(drawing), words);
 }
