@@ -23,6 +23,7 @@ import (
 
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/steps/alert"
 	alerttools "github.com/casebook/casebook/steps/alert/tools"
 )
 
@@ -51,16 +52,17 @@ type Results struct {
 // with the built-in rules alone.
 type Options struct {
 	// Rules are Sigma rules for the alerts: files, folders and archives.
-	Rules []string
+	Rules     []string
+	Installed alert.InstalledRules
 	// Sets, unless empty, keeps the labelled logs whose set begins with one of them.
 	Sets []string
 	// Progress, unless nil, is told each name before its turn.
 	Progress func(name string)
 }
 
-func (o Options) withRules(alert alerttools.Options) alerttools.Options {
-	alert.Rules = o.Rules
-	return alert
+func (o Options) withRules(triage alerttools.Options) alerttools.Options {
+	triage.Rules, triage.Installed = o.Rules, o.Installed
+	return triage
 }
 
 // Fixture is the outcome of replaying one transcript.

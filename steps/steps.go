@@ -32,6 +32,8 @@ type Config struct {
 	Store *sessions.Store
 	// CacheDir keeps the services' replies between runs.
 	CacheDir string
+	// RulesDir is searched for a session's installed rules, if they are not where it says.
+	RulesDir string
 	// Version goes into the User-Agent.
 	Version string
 	// RateShare, unless 0, is this program's part of each look-up service's rate
@@ -44,7 +46,7 @@ type Config struct {
 // All returns the investigations. They share each service's rate limit, so a
 // program should call it once.
 func All(c Config) []runtime.Investigation {
-	k := &kit.Kit{Env: c.Getenv, CacheDir: c.CacheDir, Version: c.Version, RateShare: c.RateShare, Progress: c.Progress}
+	k := &kit.Kit{Env: c.Getenv, CacheDir: c.CacheDir, RulesDir: c.RulesDir, Version: c.Version, RateShare: c.RateShare, Progress: c.Progress}
 	all := []runtime.Investigation{
 		incidenttools.Investigation(k),
 		alerttools.Investigation(k),

@@ -57,7 +57,7 @@ No outside service hears of what a log holds until you set its key or name it wi
 	}
 	flags := command.Flags()
 	flags.StringVar(&pasted, "text", "", "a log line, an alert or an indicator")
-	flags.StringArrayVar(&o.Rules, "rules", nil, "a file, folder or .tar.gz of your Sigma rules (`path`); may be repeated")
+	a.rulesFlags(flags, &o.Rules)
 	flags.StringArrayVar(&o.Blocklists, "blocklist", nil, "a `file` of hostile addresses, ranges, names or hashes; may be repeated")
 	flags.StringArrayVar(&o.Allowlists, "allowlist", nil, "a `file` of addresses, ranges, names or hashes that no list or look-up should accuse; may be repeated")
 	flags.StringVar(&o.Reading.Zone, "tz", "", "the `zone` of times that have none, such as Europe/Paris or +02:00 (default UTC)")
@@ -96,6 +96,10 @@ No outside service hears of what a log holds until you set its key or name it wi
 				return runtime.Request{}, err
 			}
 			return filetools.NewRequest(ctx, sample)
+		}
+		var err error
+		if o.Installed, err = a.ruleStore().Installed(); err != nil {
+			return runtime.Request{}, err
 		}
 		request, err := tools.NewRequest(ctx, o)
 		if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(o.Paths, isIndicator) {

@@ -32,11 +32,13 @@ type app struct {
 	stdout, stderr io.Writer
 	monitor        *view.Monitor // made with the runtime
 
-	sessions  string
-	json      bool
-	skillDirs []string
-	config    string
-	rateShare share
+	sessions         string
+	json             bool
+	skillDirs        []string
+	config           string
+	rateShare        share
+	rulesDir         string
+	noInstalledRules bool
 	// origins says where each setting that is set came from.
 	origins map[string]string
 	// parsed is set once the command line has been accepted.
@@ -95,7 +97,7 @@ func (a *app) runtime() (*runtime.Runtime, error) {
 func (a *app) investigations(store *sessions.Store, getenv func(string) string) []runtime.Investigation {
 	all := steps.All(steps.Config{
 		Getenv: getenv, CacheDir: filepath.Join(store.Dir(), "cache"), Version: version(), Progress: a.reading,
-		Store: store, RateShare: float64(a.rateShare),
+		Store: store, RateShare: float64(a.rateShare), RulesDir: a.ruleStore().Dir,
 	})
 	return append(all, delivery.Investigation(store, getenv))
 }

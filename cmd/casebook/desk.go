@@ -28,7 +28,7 @@ func (a *app) deskFlags(command *cobra.Command, folders ...string) *deskFlags {
 	_ = flags.MarkHidden("output-dir") // it fails only for a flag that does not exist
 	f.incident.add(command)
 	flags.StringArrayVar(&d.Folders, "allow", folders, "a `folder` in which a request may name paths; may be repeated")
-	flags.StringArrayVar(&d.Alert.Rules, "rules", nil, "a file, folder or .tar.gz of your Sigma rules (`path`); may be repeated")
+	a.rulesFlags(flags, &d.Alert.Rules)
 	flags.StringArrayVar(&d.File.YARA, "yara", nil, "a file or folder of your YARA `rules`; may be repeated")
 	flags.StringArrayVar(&d.Alert.Blocklists, "blocklist", nil, "a `file` of hostile addresses, ranges, names or hashes; may be repeated")
 	flags.StringArrayVar(&d.Alert.Allowlists, "allowlist", nil, "a `file` of addresses, ranges, names or hashes that no list or look-up should accuse; may be repeated")
@@ -56,7 +56,7 @@ func (f *deskFlags) open(ctx context.Context, a *app) (_ *desk.Desk, err error) 
 	if d.Folders, err = desk.Folders(d.Folders); err != nil {
 		return nil, usage(fmt.Errorf("--allow %w", err))
 	}
-	d.Index = index.Open(d.Runtime.Store)
+	d.Index, d.Rules = index.Open(d.Runtime.Store), a.ruleStore()
 	d.File.Blocklists, d.File.Allowlists, d.File.Lookups, d.File.Getenv = d.Alert.Blocklists, d.Alert.Allowlists, d.Alert.Lookups, os.Getenv
 	for _, trial := range []desk.Order{{Kind: "incident", Title: "trial"}, {Kind: "alert", Text: "trial"}} {
 		if _, err := d.Request(ctx, trial); err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/casebook/casebook/evals"
+	"github.com/casebook/casebook/internal/app/rulestore"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/runtime"
@@ -18,6 +19,7 @@ import (
 
 func (a *app) evalCommand() *cobra.Command {
 	var o evals.Options
+	var installed bool
 	command := &cobra.Command{
 		Use:   "eval [DIR]",
 		Short: "Replay fixtures and score labelled cases",
@@ -48,6 +50,11 @@ run. Changed wording is shown, and fails nothing. Cases run in a store of their 
 			if !command.Flags().Changed("rules") {
 				o.Rules = nil // a score must not depend on this machine's settings
 			}
+			if installed {
+				if o.Installed, err = a.ruleStore().Installed(); err != nil || o.Installed.Path == "" {
+					return cmp.Or(err, rulestore.ErrNothingInstalled)
+				}
+			}
 			o.Progress = func(name string) {
 				if begun++; begun%25 == 0 {
 					a.say("at %s (%d)", name, begun)
@@ -65,6 +72,8 @@ run. Changed wording is shown, and fails nothing. Cases run in a store of their 
 	}
 	command.Flags().StringArrayVar(&o.Rules, "rules", nil, "a file, folder or archive of Sigma rules to score with (`path`); may be repeated")
 	command.Flags().StringSliceVar(&o.Sets, "set", nil, "score only the labelled logs whose set begins with one of these `names`")
+	command.Flags().BoolVar(&installed, "installed-rules", false, "score with the rules that casebook rules update installed")
+	a.rulesDirFlag(command.Flags())
 	a.skillsFlag(command)
 	command.AddCommand(a.recordCommand())
 	return command

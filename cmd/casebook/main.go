@@ -68,7 +68,7 @@ verdict reached --fail-on; 130 interrupted and resumable.`,
 	group("Share:", a.exportCommand(), a.importCommand())
 	group("Serve a team:", a.serveCommand(), a.workerCommand(), a.tokenCommand(), a.mcpCommand())
 	group("Check:", a.verifyCommand(), a.replayCommand(), a.evalCommand())
-	group("Look up:", a.doctorCommand(), a.toolsCommand(), a.skillsCommand(), a.versionCommand())
+	group("Look up:", a.doctorCommand(), a.rulesCommand(), a.toolsCommand(), a.skillsCommand(), a.versionCommand())
 	useHeadings(root)
 	a.teachShell(root)
 	return root

@@ -28,6 +28,8 @@ var settings = []setting{
 	{"approval-ttl", "CASEBOOK_APPROVAL_TTL", ""},
 	{"suppress", "CASEBOOK_SUPPRESS", ""},
 	{"rules", "CASEBOOK_RULES", ""},
+	{"rules-dir", "CASEBOOK_RULES_DIR", ""},
+	{"no-installed-rules", "CASEBOOK_NO_INSTALLED_RULES", ""},
 	{"blocklist", "CASEBOOK_BLOCKLIST", ""},
 	{"allowlist", "CASEBOOK_ALLOWLIST", ""},
 	{"tz", "CASEBOOK_TZ", ""},
@@ -62,7 +64,7 @@ var settings = []setting{
 
 // namesPath reports whether a setting's values are files or folders.
 func namesPath(flag string) bool {
-	return slices.Contains([]string{"sessions", "skills", "suppress", "rules", "blocklist", "allowlist", "yara", "output-dir", "tokens", "allow"}, flag)
+	return slices.Contains([]string{"sessions", "skills", "suppress", "rules", "rules-dir", "blocklist", "allowlist", "yara", "output-dir", "tokens", "allow"}, flag)
 }
 
 // layer is one source of settings, by flag.

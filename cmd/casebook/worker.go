@@ -33,6 +33,7 @@ On SIGTERM or Ctrl-C it takes no more, and after --drain hands the rest to other
 	queue, flags := temporalFlags(command), command.Flags()
 	flags.IntVar(&w.Slots, "parallel", 0, "how many sessions run at a time (default 4 for each processor)")
 	privacyFlags(flags, &offline, &noThirdParty)
+	a.rulesDirFlag(flags)
 	flags.Var(&a.rateShare, "rate-share", "this worker's `part` of each look-up service's rate limit, such as 1/3 (default all of it)")
 	flags.DurationVar(&w.Drain, "drain", 20*time.Second, "how long sessions may go on after SIGTERM")
 	flags.DurationVar(&w.Takeover, "takeover", 30*time.Second, "how long a worker may be silent before others try its sessions")

@@ -17,7 +17,7 @@ RUN apt-get update \
  && install -d -o casebook -m 0700 /data
 COPY --from=build /casebook /usr/local/bin/casebook
 USER 10001
-ENV CASEBOOK_SESSIONS=/data/sessions CASEBOOK_TOKENS=/data/tokens.txt CASEBOOK_LISTEN=:8080
+ENV CASEBOOK_SESSIONS=/data/sessions CASEBOOK_RULES_DIR=/data/rules CASEBOOK_TOKENS=/data/tokens.txt CASEBOOK_LISTEN=:8080
 VOLUME /data
 EXPOSE 8080
 ENTRYPOINT ["casebook"]

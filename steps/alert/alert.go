@@ -50,6 +50,8 @@ type (
 	Source = calls.Source
 	// Ruleset names the user's own rules and lists.
 	Ruleset = calls.Ruleset
+	// InstalledRules name a release that "casebook rules update" installed.
+	InstalledRules = calls.InstalledRules
 	// Reading supplies what a log leaves unsaid, such as its year and zone.
 	Reading = calls.Reading
 )

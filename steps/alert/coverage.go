@@ -49,7 +49,7 @@ func findGap(stream digest.Stream) gap {
 		g.Problem = fmt.Sprintf("was not understood (%d of %s%s); check that it holds events, and export them in a format listed in docs/log-formats.md",
 			lines.Unknown, text.Count(lines.Searched(), "record"), parsedAs(stream.Formats))
 	case 2*lines.WithoutRules > known:
-		g.Problem = "comes from a source that no rule applies to; give Sigma rules for it with --rules"
+		g.Problem = "comes from a source that no rule applies to; install SigmaHQ's with casebook rules update, or give your own with --rules"
 	}
 	return g
 }

@@ -33,6 +33,9 @@ func intake(s *runtime.Scope) (loadedRules, error) {
 	} else {
 		a.Report.Coverage = append(a.Report.Coverage, artifacts.Check{Name: "blocklists", State: artifacts.Skipped, Reason: "none was given with --blocklist"})
 	}
+	if installed := input.Ruleset.Installed; installed.Path != "" {
+		a.Report.Facts = append(a.Report.Facts, artifacts.Fact{Name: "installed_rules", Value: fmt.Sprintf("%s (SHA-256 %.12s), with %d disabled", installed.Release, installed.SHA256, len(installed.Disabled))})
+	}
 	if len(loaded.Unusable) <= fewUnusable {
 		a.Report.Coverage = append(a.Report.Coverage, loaded.Unusable...)
 	} else {

@@ -13,6 +13,8 @@ type Kit struct {
 	Env func(string) string
 	// CacheDir keeps the services' replies between runs.
 	CacheDir string
+	// RulesDir is searched for a session's installed rules, if they are not where it says.
+	RulesDir string
 	// Version goes into the User-Agent.
 	Version string
 	// RateShare, unless 0, is this program's part of each rate limit, up to 1.

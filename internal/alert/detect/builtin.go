@@ -6,8 +6,18 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/casebook/casebook/internal/alert/sigma"
+
 	"github.com/casebook/casebook/internal/alert/activity"
 )
+
+// BuiltInRules returns the rules that every scan runs.
+func BuiltInRules() ([]*sigma.Rule, error) {
+	var loader sigma.Loader
+	err := loadBuiltIn(&loader, "rules")
+	engine, _ := loader.Compile()
+	return engine.Rules(), err
+}
 
 // BuiltInDigest returns a digest of the built-in rules, without compiling them.
 func BuiltInDigest() string { return builtInDigest() }

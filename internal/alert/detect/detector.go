@@ -21,15 +21,21 @@ import (
 //go:embed rules
 var builtInRules embed.FS
 
-// builtIn is the folder that the embedded rules are reported under.
-const builtIn = "<built-in>"
+// The folders that the embedded rules and the installed ones are reported under.
+const (
+	builtIn   = "<built-in>"
+	installed = "<installed>"
+)
 
 // signInRules is how many rules package digest evaluates.
 const signInRules = 4
 
 // Config names the user's own rules and lists. The zero value has none.
 type Config struct {
-	RulePaths  []string // files, folders and .tar.gz archives
+	RulePaths []string // files, folders and archives
+	// Installed is a pack of rules, of which those with a key in Disabled are left out.
+	Installed  string
+	Disabled   []string
 	Blocklists []string
 	Allowlists []string // what these cover is on no blocklist
 }
@@ -59,6 +65,11 @@ func Compile(cfg Config) (*Detector, error) {
 	}
 	for _, path := range cfg.RulePaths {
 		if err := loader.Path(path); err != nil {
+			return nil, err
+		}
+	}
+	if cfg.Installed != "" {
+		if err := loader.Packed(installed, cfg.Installed, cfg.Disabled); err != nil {
 			return nil, err
 		}
 	}
@@ -147,7 +158,7 @@ func describe(r *sigma.Rule) digest.Rule {
 	}
 	var signal string
 	_ = r.Attribute("signal", &signal) // one that is not text leaves the title
-	d.Signal = cmp.Or(snakeCase(signal), snakeCase(d.Title), "sigma_rule")
+	d.Signal = cmp.Or(snakeCase(signal), Signal(r.Title))
 	if fixed := []string{digest.BruteForce, digest.LoginAfterBruteForce, digest.BlocklistedContact}; !d.BuiltIn && slices.Contains(fixed, d.Signal) {
 		d.Signal += "_rule"
 	}
@@ -161,6 +172,9 @@ func describe(r *sigma.Rule) digest.Rule {
 	}
 	return d
 }
+
+// Signal returns the signal of a rule that has a title and names no signal itself.
+func Signal(title string) string { return cmp.Or(snakeCase(title), "sigma_rule") }
 
 // snakeCase keeps the ASCII letters and digits of s, and starts with a letter.
 func snakeCase(s string) string {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/alert/detect/spill"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/read/logs"
 	"github.com/casebook/casebook/internal/read/unpack"
 )
@@ -73,6 +74,10 @@ func (d *Detector) Scan(ctx context.Context, r io.ReaderAt, size int64, name str
 	s := &scan{Detector: d, opt: opt, name: name}
 	defer s.close()
 	s.read(ctx, r, size)
+	if failed := d.engine.Failed(); len(failed) > 0 {
+		s.gaps = append(s.gaps, fmt.Sprintf("this version cannot run %s, such as %q; install them again with casebook rules update",
+			text.Count(len(failed), "installed rule"), text.Clip(failed[0].Title, 80)))
+	}
 	result := s.digest(ctx)
 	if err := s.err(ctx); err != nil {
 		return digest.Digest{}, err

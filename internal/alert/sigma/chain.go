@@ -82,7 +82,7 @@ func (k *linker) connect() {
 		}
 	}
 	for _, r := range named {
-		if r.detection != nil {
+		if r.isDetection() {
 			r.feeds = k.feeds(uses, r, r.observe(k.fields))
 		}
 	}

@@ -3,6 +3,7 @@ package sigma
 import (
 	"cmp"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -12,12 +13,13 @@ import (
 // that never appear cost little.
 type Engine struct {
 	rules        []*Rule
-	correlations []*Rule // each after those that it names
-	fields       []string
+	correlations []*Rule  // each after those that it names
 	sources      []Source // those of the detection rules, each once
 
 	mu         sync.Mutex
 	prefilters map[string]*prefilter // by the sources that they cover
+	fields     fieldTable            // grows as rules from a pack are compiled
+	failed     []Rejection
 }
 
 // Compile links the rules loaded so far. It returns an engine of all those that
@@ -27,11 +29,11 @@ func (l *Loader) Compile() (*Engine, []Rejection) {
 	k := linker{fields: &l.fields, rejected: slices.Clone(l.rejected)}
 	e := &Engine{prefilters: make(map[string]*prefilter)}
 	e.rules, e.correlations = k.link(l.rules)
-	e.fields = slices.Clone(l.fields.names)
+	e.fields = fieldTable{slices.Clone(l.fields.names), maps.Clone(l.fields.ids)}
 	seen := make(map[Source]bool)
 	for i, r := range e.rules {
 		r.Index = i
-		if r.detection != nil && !seen[r.Source] {
+		if r.isDetection() && !seen[r.Source] {
 			seen[r.Source], e.sources = true, append(e.sources, r.Source)
 		}
 	}
@@ -44,6 +46,21 @@ func (l *Loader) Compile() (*Engine, []Rejection) {
 // Rules returns the detection and correlation rules in the order loaded.
 // Filters have become part of the rules that they narrow.
 func (e *Engine) Rules() []*Rule { return slices.Clone(e.rules) }
+
+// Failed returns the rules from a pack that events have needed so far, and that this
+// version could not compile, though the one that packed them could.
+func (e *Engine) Failed() []Rejection {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.failed)
+}
+
+// fieldNames returns the fields that the rules compiled so far read, by number.
+func (e *Engine) fieldNames() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.fields.names
+}
 
 // prefilter returns the one for the rules whose source is wanted, or nil if
 // there are no such rules.
@@ -61,7 +78,13 @@ func (e *Engine) prefilter(wanted func(Source) bool) *prefilter {
 	defer e.mu.Unlock()
 	p := e.prefilters[string(key)]
 	if p == nil {
-		p = newPrefilter(slices.DeleteFunc(e.Rules(), func(r *Rule) bool { return r.detection == nil || !wanted(r.Source) }))
+		rules := slices.DeleteFunc(e.Rules(), func(r *Rule) bool { return !r.isDetection() || !wanted(r.Source) })
+		for _, r := range rules {
+			if err := r.compile(&e.fields); err != nil {
+				e.failed = append(e.failed, r.rejection(err))
+			}
+		}
+		p = newPrefilter(rules)
 		e.prefilters[string(key)] = p
 	}
 	return p

@@ -23,7 +23,7 @@ func (m *Matcher) fetch(field int) [][]byte {
 	if field == wholeEvent {
 		return m.keywordTexts()
 	}
-	name := m.engine.fields[field]
+	name := m.fields[field]
 	if m.mapping == securityProcess {
 		if own := securityProcessField(name); own != "" && len(m.lookUp(own)) > 0 {
 			return m.raw

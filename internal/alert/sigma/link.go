@@ -67,7 +67,7 @@ func (k *linker) find(name string) (*Rule, error) {
 // applyFilter narrows every rule that f names. One filter often serves several sets
 // of rules, so a name that is absent is passed over unless all are.
 func (k *linker) applyFilter(f *Rule, rules []*Rule) error {
-	fits := func(r *Rule) bool { return r.detection != nil && f.Source.covers(r.Source) }
+	fits := func(r *Rule) bool { return r.isDetection() && f.Source.covers(r.Source) }
 	var targets []*Rule
 	var absent error
 	for _, name := range f.filter.rules {
@@ -88,6 +88,9 @@ func (k *linker) applyFilter(f *Rule, rules []*Rule) error {
 		return cmp.Or(absent, errors.New("no rule that loaded has the filter's log source"))
 	}
 	for _, r := range targets {
+		if err := r.compile(k.fields); err != nil {
+			return fmt.Errorf("applied to %q: %w", r.Title, err)
+		}
 		if r.detection.size+f.filter.condition.size > maxTerms {
 			return fmt.Errorf("applied to %q: %w", r.Title, errTooLarge)
 		}

@@ -2,6 +2,7 @@ package sigma
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -32,6 +34,8 @@ type Loader struct {
 	rules    []*Rule
 	rejected []Rejection
 	terms    int // spent on all the rules, rejected or not
+	// parsed, unless nil, sees each rule with its document, and may reject it.
+	parsed func(*Rule, *yaml.Node) error
 }
 
 // Bytes loads the YAML documents in data. Name is the file they are reported under.
@@ -39,7 +43,7 @@ func (l *Loader) Bytes(name string, data []byte) {
 	l.read(name, bytes.NewReader(data))
 }
 
-// Path loads a rule file, a .tar.gz or .tgz archive, or a folder.
+// Path loads a rule file, a .zip, .tar.gz or .tgz archive, or a folder.
 func (l *Loader) Path(name string) error {
 	f, err := os.Open(name)
 	if err != nil {
@@ -52,6 +56,8 @@ func (l *Loader) Path(name string) error {
 		return fmt.Errorf("load rules: %w", err)
 	case info.IsDir():
 		return l.FS(filepath.ToSlash(name), os.DirFS(name))
+	case strings.EqualFold(filepath.Ext(name), ".zip"):
+		return l.zip(name, f, info.Size())
 	case isArchive(name):
 		if err := l.archive(name, f); err != nil {
 			return fmt.Errorf("load rules from %s: %w", name, err)
@@ -62,7 +68,37 @@ func (l *Loader) Path(name string) error {
 	return nil
 }
 
-var errNoRuleFiles = errors.New("it holds no .yml or .yaml file")
+var (
+	errNoRuleFiles  = errors.New("it holds no .yml or .yaml file")
+	errLargeArchive = fmt.Errorf("it unpacks to more than %d MiB; pack the rules alone", maxArchiveBytes>>20)
+)
+
+func (l *Loader) zip(name string, r io.ReaderAt, size int64) error {
+	archive, err := zip.NewReader(r, size)
+	if err != nil {
+		return fmt.Errorf("load rules from %s: %w", name, err)
+	}
+	members := slices.DeleteFunc(archive.File, func(f *zip.File) bool { return !isRuleFile(f.Name) })
+	if len(members) == 0 {
+		return fmt.Errorf("load rules from %s: %w", name, errNoRuleFiles)
+	}
+	left := uint64(maxArchiveBytes)
+	for _, f := range members {
+		if f.UncompressedSize64 > left { // package zip holds each member to its stated size
+			return fmt.Errorf("load rules from %s: %w", name, errLargeArchive)
+		}
+		left -= f.UncompressedSize64
+	}
+	for _, f := range members {
+		content, err := f.Open()
+		if err != nil {
+			return fmt.Errorf("load rules from %s: %s: %w", name, f.Name, err)
+		}
+		l.read(name+"/"+path.Clean(f.Name), content)
+		content.Close()
+	}
+	return nil
+}
 
 // FS loads the rule files and archives of fsys in lexical order, leaving out hidden
 // files and folders. They are reported under the folder name.
@@ -121,7 +157,7 @@ func (l *Loader) archive(name string, r io.Reader) error {
 		h, err := members.Next()
 		switch {
 		case limited.N == 0 || err == nil && h.Size > limited.N:
-			return fmt.Errorf("it unpacks to more than %d MiB; pack the rules alone", maxArchiveBytes>>20)
+			return errLargeArchive
 		case errors.Is(err, io.EOF) && !found:
 			return errNoRuleFiles
 		case errors.Is(err, io.EOF):
@@ -183,7 +219,11 @@ func (l *Loader) documents(name string, data []byte) error {
 		found = true
 		r := &Rule{File: name, Line: doc.Content[0].Line}
 		p := parser{fields: &l.fields, placeholders: l.Placeholders}
-		if err := p.parseRule(r, doc.Content[0]); err != nil {
+		err := p.parseRule(r, doc.Content[0])
+		if err == nil && l.parsed != nil {
+			err = l.parsed(r, doc.Content[0])
+		}
+		if err != nil {
 			l.rejected = append(l.rejected, r.rejection(err))
 		} else {
 			l.rules = append(l.rules, r)

@@ -44,6 +44,7 @@ type Matcher struct {
 
 	// A field is fetched and folded once for each epoch.
 	epoch  uint64
+	fields []string // names, by number
 	slots  []slot
 	raw    [][]byte
 	folded []value
@@ -76,7 +77,6 @@ func (e *Engine) NewMatcher() *Matcher {
 	return &Matcher{
 		engine: e,
 		plans:  make(map[route]*plan),
-		slots:  make([]slot, len(e.fields)),
 		met:    make([]uint8, len(e.rules)),
 	}
 }
@@ -144,7 +144,8 @@ func (m *Matcher) follow(r route) {
 		direct: m.engine.prefilter(func(s Source) bool { return r.admits(s) && r.mappingFor(s) == unmapped }),
 		mapped: m.engine.prefilter(func(s Source) bool { return r.admits(s) && r.mappingFor(s) != unmapped }),
 	}
-	m.plans[r] = m.plan
+	m.plans[r], m.fields = m.plan, m.engine.fieldNames()
+	m.slots = append(m.slots, make([]slot, len(m.fields)-len(m.slots))...)
 }
 
 func (m *Matcher) run(p *prefilter, names mapping) {
@@ -184,7 +185,7 @@ func (m *Matcher) holds(e *expr) bool {
 	case opPresent:
 		return len(m.values(e.field)) > 0
 	case opExists:
-		return len(m.values(e.field)) > 0 || m.event.Fields != nil && m.event.Fields.IsNull(m.engine.fields[e.field])
+		return len(m.values(e.field)) > 0 || m.event.Fields != nil && m.event.Fields.IsNull(m.fields[e.field])
 	case opNot:
 		return !m.holds(e.operands[0])
 	case opTest:

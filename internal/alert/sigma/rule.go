@@ -44,12 +44,18 @@ type Rule struct {
 
 	attributes  map[string]*yaml.Node
 	detection   *expr
+	packed      string // stands for detection until a rule from a pack is compiled
 	correlation *correlation
 	filter      *filter
 
 	observed []int  // the fields that correlations read from its matches
 	feeds    []feed // the correlations that its matches go to
 }
+
+// Key returns the rule's id, or else its name, or else its title.
+func (r *Rule) Key() string { return cmp.Or(r.ID, r.Name, r.Title) }
+
+func (r *Rule) isDetection() bool { return r.correlation == nil && r.filter == nil }
 
 // Attribute decodes a top-level attribute that Rule has no field for, such as a
 // custom one, into the pointer v. It leaves v alone if the rule has none.
@@ -142,8 +148,11 @@ func (p *parser) parseRule(r *Rule, doc *yaml.Node) error {
 		return faultAt(doc, "a rule needs a title")
 	}
 	r.Title = cmp.Or(r.Title, r.Name, r.ID)
+	return p.parseBody(r, bodies[0])
+}
 
-	switch body := bodies[0]; body.key {
+func (p *parser) parseBody(r *Rule, body entry) (err error) {
+	switch body.key {
 	case "detection":
 		r.detection, err = p.parseDetection(body.value)
 	case "correlation":

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/handoff"
+	"github.com/casebook/casebook/internal/app/rulestore"
 	"github.com/casebook/casebook/internal/store/index"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -35,6 +36,8 @@ type Desk struct {
 	Settings transcripts.Settings
 	// Folders are the only ones in which a caller may name paths. See [Folders].
 	Folders []string
+	// Rules is read for each alert, so that an update needs no restart.
+	Rules rulestore.Store
 
 	Incident incidenttools.Sources
 	Alert    alerttools.Options
@@ -107,6 +110,10 @@ func (d *Desk) request(ctx context.Context, o Order) (runtime.Request, error) {
 		if options.OnlySamples() {
 			o.Kind = file.Kind
 			return d.request(ctx, o)
+		}
+		var err error
+		if options.Installed, err = d.Rules.Installed(); err != nil {
+			return runtime.Request{}, err
 		}
 		return alerttools.NewRequest(ctx, options)
 	case file.Kind:

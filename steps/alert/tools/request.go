@@ -31,9 +31,11 @@ type Options struct {
 	Pasted io.Reader
 	Store  *sessions.Store
 
-	// Rules are the user's Sigma rules: files, folders and .tar.gz archives.
+	// Rules are the user's Sigma rules: files, folders, and .zip and .tar.gz archives.
 	Rules                  []string
 	Blocklists, Allowlists []string
+	// Installed is zero for no installed rules.
+	Installed alert.InstalledRules
 
 	Reading alert.Reading
 	Lookups int
@@ -49,6 +51,7 @@ func NewRequest(ctx context.Context, o Options) (runtime.Request, error) {
 	if input.Ruleset, err = pinRuleset(ctx, o.Rules, o.Blocklists, o.Allowlists); err != nil {
 		return runtime.Request{}, err
 	}
+	input.Ruleset.Installed = o.Installed
 	files, err := inputs.Pin(ctx, o.Paths, nil)
 	if err != nil {
 		return runtime.Request{}, err

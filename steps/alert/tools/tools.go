@@ -4,15 +4,19 @@ package tools
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"
@@ -21,9 +25,12 @@ import (
 	"github.com/casebook/casebook/steps/kit"
 )
 
+// maxPack bounds a file of installed rules, as an archive of them is bounded.
+const maxPack = 256 << 20
+
 // Investigation returns the triage with its tools.
 func Investigation(k *kit.Kit) runtime.Investigation {
-	t := &toolbox{progress: k.Progress}
+	t := &toolbox{progress: k.Progress, rulesDir: k.RulesDir}
 	load, match := calls.LoadRules.Bind(t.loadRules), calls.MatchLog.Bind(t.matchLog)
 	load.Rules, match.Rules = detect.BuiltInDigest, detect.BuiltInDigest
 	return alert.Define(append([]runtime.Binding{load, match}, lookuptools.Bind(k)...)...)
@@ -32,6 +39,7 @@ func Investigation(k *kit.Kit) runtime.Investigation {
 // toolbox keeps the last ruleset compiled, since every call of a session has the same.
 type toolbox struct {
 	progress func(name string, done, size int64)
+	rulesDir string
 
 	mu   sync.Mutex
 	key  string
@@ -58,12 +66,38 @@ func (t *toolbox) compile(ctx context.Context, set alert.Ruleset, asTheyAre bool
 	if key, err = json.Marshal(set); err != nil || string(key) == t.key {
 		return t.last, err
 	}
-	detector, err := detect.Compile(detect.Config{RulePaths: set.Rules, Blocklists: set.Lists.Block, Allowlists: set.Lists.Allow})
+	pack, err := t.readInstalled(set.Installed)
+	if err != nil {
+		return nil, err
+	}
+	detector, err := detect.Compile(detect.Config{RulePaths: set.Rules, Installed: pack, Disabled: set.Installed.Disabled, Blocklists: set.Lists.Block, Allowlists: set.Lists.Allow})
 	if err != nil {
 		return nil, err
 	}
 	t.key, t.last = string(key), detector
 	return t.last, nil
+}
+
+// readInstalled also looks among this program's own installed rules, since a worker's
+// folder may not be that of the program that began the session.
+func (t *toolbox) readInstalled(rules alert.InstalledRules) (string, error) {
+	if rules.Path == "" {
+		return "", nil
+	}
+	for _, dir := range []string{filepath.Dir(rules.Path), t.rulesDir} {
+		f, info, err := inputs.OpenRegular(filepath.Join(dir, filepath.Base(rules.Path)))
+		if err != nil {
+			continue
+		}
+		var pack strings.Builder
+		pack.Grow(int(min(info.Size(), maxPack)))
+		sum := sha256.New()
+		_, err = io.Copy(io.MultiWriter(&pack, sum), io.LimitReader(f, maxPack))
+		if f.Close(); err == nil && hex.EncodeToString(sum.Sum(nil)) == rules.SHA256 {
+			return pack.String(), nil
+		}
+	}
+	return "", fmt.Errorf("release %s of the installed rules is missing or damaged here; install it with casebook rules update, or casebook rules pin %[1]s", rules.Release)
 }
 
 func (t *toolbox) loadRules(ctx context.Context, call *runtime.Call, set alert.Ruleset) (calls.Loaded, error) {

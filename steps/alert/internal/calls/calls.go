@@ -67,8 +67,20 @@ func (s Source) Pasted() bool { return s.File.Path == "" }
 type Ruleset struct {
 	Rules []string `json:"rules,omitempty"`
 	// SHA256 covers the rules' files as they were when the session began.
-	SHA256 string          `json:"sha256,omitempty"`
-	Lists  artifacts.Lists `json:"lists,omitzero"`
+	SHA256    string          `json:"sha256,omitempty"`
+	Lists     artifacts.Lists `json:"lists,omitzero"`
+	Installed InstalledRules  `json:"installed,omitzero"`
+}
+
+// InstalledRules are the release that "casebook rules update" had put in use when the
+// session began.
+type InstalledRules struct {
+	Release string `json:"release"`
+	// Path is the file that holds the rules, and SHA256 its digest.
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	// Disabled has the ids of the rules that are switched off.
+	Disabled []string `json:"disabled,omitempty"`
 }
 
 // Reading supplies what a log leaves unsaid.
