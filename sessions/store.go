@@ -3,8 +3,8 @@
 // A [Store] is a folder of transcripts. [Store.Read] folds one into a
 // [SessionArtifactContext], and never waits or changes anything. [Store.Create]
 // and [Store.Open] give the one [Session] that may append to it. All else in
-// the folder, but for inputs under blobs, notes waiting in inbox and the marks
-// under imported, can be deleted while no session runs.
+// the folder, but for inputs under blobs, notes waiting in inbox, the marks under
+// imported, signatures and their key, can be deleted while no session runs.
 package sessions
 
 import (

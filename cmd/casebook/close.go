@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/transcripts"
 )
@@ -71,4 +73,45 @@ func (a *app) printClosure(id string, closure *handoff.Closure) error {
 		}
 	}
 	return nil
+}
+
+// scoreClosed is eval --closed.
+func (a *app) scoreClosed(args []string) error {
+	if len(args) > 0 {
+		return usage(errors.New("--closed scores the store, and takes no folder; name another store with --sessions"))
+	}
+	store, err := a.store()
+	if err != nil {
+		return err
+	}
+	record, err := evals.Closed(store)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(record)
+	case len(record.ByKind) == 0:
+		a.say("no case in %s is closed; casebook close records an outcome", store.Dir())
+		return nil
+	}
+	if record.Open > 0 {
+		defer a.say("not scored: %s that nobody has closed", text.Count(record.Open, "finished case"))
+	}
+	rows := append(tallyRows("KIND", append(record.ByKind, record.All)), nil)
+	return a.table(append(rows, tallyRows("CONFIDENCE", record.ByConfidence)...))
+}
+
+func tallyRows(heading string, tallies []evals.Tally) [][]string {
+	rows := [][]string{{heading, "RIGHT"}}
+	for _, outcome := range transcripts.Outcomes() {
+		rows[0] = append(rows[0], strings.ToUpper(outcome))
+	}
+	for _, t := range tallies {
+		row := []string{t.Group, t.Right.String()}
+		for _, outcome := range transcripts.Outcomes() {
+			row = append(row, fmt.Sprint(t.Outcomes[transcripts.Outcome(outcome)]))
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }

@@ -20,6 +20,7 @@ import (
 func (a *app) evalCommand() *cobra.Command {
 	var o evals.Options
 	var installed bool
+	var closed bool
 	command := &cobra.Command{
 		Use:   "eval [DIR]",
 		Short: "Replay fixtures and score labelled cases",
@@ -28,10 +29,16 @@ is replayed, each folder with a case.json is investigated and scored, and so is
 each log that a cases.jsonl labels as an attack or as benign.
 
 It exits with 1 if a fixture's verdict or findings differ, or a case cannot be
-run. Changed wording is shown, and fails nothing. Cases run in a store of their own, which is deleted unless --sessions names it.`,
-		Example: "  casebook eval\n  casebook eval ./cases --json\n  casebook eval ./attacks --rules ./sigma --set okta",
+run. Changed wording is shown, and fails nothing. Cases run in a store of their own, which is deleted unless --sessions names it.
+
+With --closed it runs nothing, and says how often the verdicts of your own closed
+cases were right, by kind and by stated confidence.`,
+		Example: "  casebook eval\n  casebook eval ./cases --json\n  casebook eval ./attacks --rules ./sigma --set okta\n  casebook eval --closed",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if closed {
+				return a.scoreClosed(args)
+			}
 			rt, err := a.runtime()
 			if err != nil {
 				return err
@@ -74,6 +81,7 @@ run. Changed wording is shown, and fails nothing. Cases run in a store of their 
 	command.Flags().StringSliceVar(&o.Sets, "set", nil, "score only the labelled logs whose set begins with one of these `names`")
 	command.Flags().BoolVar(&installed, "installed-rules", false, "score with the rules that casebook rules update installed")
 	a.rulesDirFlag(command.Flags())
+	command.Flags().BoolVar(&closed, "closed", false, "score the store's closed cases")
 	a.skillsFlag(command)
 	command.AddCommand(a.recordCommand())
 	return command

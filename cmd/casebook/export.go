@@ -21,6 +21,8 @@ import (
 type exported struct {
 	Session string `json:"session"`
 	Path    string `json:"path"`
+	// Signer is the store's public key.
+	Signer string `json:"signer"`
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -31,7 +33,7 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Write a case as one archive, for casebook import",
 		Long: `Write a session's transcript, and for a batch those of its items, as one zip
 archive, and print its path. Samples and big inputs are not in it; the lines that
-were cited are.`,
+were cited are. It is signed with the store's key, which is made on first use.`,
 		Example: "  casebook export 7Q3ZK\n  casebook export 7Q3ZK -o case.zip",
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "the `file` to write, or - for standard output (default <id>"+bundle.Extension+")")
@@ -43,6 +45,11 @@ were cited are.`,
 			return withHint(errors.New("the transcript holds a credential, which can't be masked without breaking its hash chain"),
 				"share the handoff, which is masked, or export it all the same with --yes")
 		}
+		signer, err := bundle.PublicKey(rt.Store)
+		if err != nil {
+			return err
+		}
+		a.say("signing with this store's key: %s", signer)
 		if output == "-" {
 			if a.atTerminal() {
 				return usage(errors.New("an archive is not for a terminal: redirect it, or name a file"))
@@ -57,7 +64,7 @@ were cited are.`,
 		if err := keepArchive(path, &archive); err != nil {
 			return fmt.Errorf("write %s: %w", path, inputs.Cause(err))
 		}
-		return a.print(exported{Session: ids[0], Path: path}, "%s", path)
+		return a.print(exported{Session: ids[0], Path: path, Signer: signer}, "%s", path)
 	})
 }
 

@@ -194,7 +194,7 @@ func (b bench) takeUp(rt runtime.Runtime, transcript []byte) (handoff.Handoff, e
 	} else {
 		var archive bytes.Buffer
 		b.check(errors.Join(bundle.Write(&archive, planted, id), os.RemoveAll(rt.Store.Dir())))
-		_, err := bundle.Import(&rt, bytes.NewReader(archive.Bytes()), int64(archive.Len()))
+		_, err := bundle.Import(&rt, bytes.NewReader(archive.Bytes()), int64(archive.Len()), nil)
 		b.check(errors.Join(err, rt.Store.SetForeign(id, false)))
 	}
 	state, err := rt.Resume(b.Context(), id, runtime.Resumption{})

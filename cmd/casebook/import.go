@@ -23,36 +23,42 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Check every transcript in an archive as casebook verify does, then add them all
 to the store, or none. A session that is already there is never changed.
 
-An archive is not signed. To know that it is the sender's, compare the head that
-is printed with the one in their handoff.`,
+It names the key that signed the archive. Anyone can make a key, so to know that
+an archive is its sender's, list their public key in a file and give --signers.`,
 		Example: "  casebook import case.zip",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			rt, err := a.runtime()
-			if err != nil {
+	}
+	readSigners := signersFlag(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		signers, err := readSigners()
+		if err != nil {
+			return err
+		}
+		rt, err := a.runtime()
+		if err != nil {
+			return err
+		}
+		imported, err := importFile(rt, args[0], signers)
+		if err != nil {
+			err = fmt.Errorf("import %s: %w", args[0], err)
+			if errors.Is(err, bundle.ErrConflict) {
+				return withHint(err, "import it into another store with --sessions")
+			}
+			return err
+		}
+		a.say("the archive is %s", signedBy(imported[0].Signer, signers))
+		warned := map[string]bool{} // a batch's items share its settings
+		for _, session := range imported {
+			if err := a.welcome(rt.Store, session, warned); err != nil {
 				return err
 			}
-			imported, err := importFile(rt, args[0])
-			if err != nil {
-				err = fmt.Errorf("import %s: %w", args[0], err)
-				if errors.Is(err, bundle.ErrConflict) {
-					return withHint(err, "import it into another store with --sessions")
-				}
-				return err
-			}
-			warned := map[string]bool{} // a batch's items share its settings
-			for _, session := range imported {
-				if err := a.welcome(rt.Store, session, warned); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+		}
+		return nil
 	}
 	return command
 }
 
-func importFile(rt *runtime.Runtime, path string) ([]bundle.Imported, error) {
+func importFile(rt *runtime.Runtime, path string, signers bundle.Signers) ([]bundle.Imported, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, inputs.Cause(err)
@@ -65,7 +71,7 @@ func importFile(rt *runtime.Runtime, path string) ([]bundle.Imported, error) {
 		return nil, inputs.Cause(err)
 	}
 	defer f.Close()
-	return bundle.Import(rt, f, info.Size())
+	return bundle.Import(rt, f, info.Size(), signers)
 }
 
 // welcome stores the handoff of an imported session, and says that it is there.

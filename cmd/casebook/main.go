@@ -64,7 +64,7 @@ verdict reached --fail-on; 130 interrupted and resumable.`,
 		}
 	}
 	group("Investigate:", a.incidentCommand(), a.recheckCommand(), a.alertCommand(), a.fileCommand(), a.osintCommand(), a.resumeCommand(), a.demoCommand())
-	group("Read and decide:", a.listCommand(), a.searchCommand(), a.showCommand(), a.handoffCommand(), a.diffCommand(), a.pivotCommand(), a.noteCommand(), a.decideCommand(true), a.decideCommand(false), a.renewCommand(), a.closeCommand())
+	group("Read and decide:", a.listCommand(), a.searchCommand(), a.showCommand(), a.handoffCommand(), a.diffCommand(), a.pivotCommand(), a.noteCommand(), a.decideCommand(true), a.decideCommand(false), a.renewCommand(), a.closeCommand(), a.deleteCommand())
 	group("Share:", a.exportCommand(), a.importCommand())
 	group("Serve a team:", a.serveCommand(), a.workerCommand(), a.tokenCommand(), a.mcpCommand())
 	group("Check:", a.verifyCommand(), a.replayCommand(), a.evalCommand())

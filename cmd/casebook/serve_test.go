@@ -94,6 +94,8 @@ func TestEachRoleMayDoOnlyItsOwn(t *testing.T) {
 		"POST " + one + "/approve":  {401, 403, 403, 403, 400},
 		"POST " + one + "/deny":     {401, 403, 403, 403, 400},
 		"POST " + one + "/renew":    {401, 403, 403, 403, 400},
+		"POST " + one + "/close":    {401, 403, 403, 400, 400},
+		"POST /api/v1/deletions":    {401, 403, 403, 403, 400},
 		"POST /webhooks/grafana":    {401, 400, 403, 400, 400},
 		"POST /webhooks/pagerduty":  {401, 400, 403, 400, 400},
 		"GET /api/v1/sessions/NONE": {401, 403, 404, 404, 404},

@@ -14,14 +14,14 @@ type Trigger struct {
 }
 
 // Triggers lists those of the findings that are more than information, the
-// gravest first and once each.
+// gravest first and once each. A change that is blamed is a cause, and no trigger.
 func (r Report) Triggers() []Trigger {
 	findings := slices.Clone(r.Findings)
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	var triggers []Trigger
 	for _, f := range findings {
 		t := Trigger{Signal: f.Signal, Entity: cmp.Or(r.Fact("sha256"), f.actor())}
-		if t.Entity != "" && f.Severity != Info && !slices.Contains(triggers, t) {
+		if t.Entity != "" && f.Severity != Info && f.Signal != "change_before_onset" && !slices.Contains(triggers, t) {
 			triggers = append(triggers, t)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/casebook/casebook/evals"
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/transcripts"
@@ -31,3 +32,5 @@ func (s *server) closeCase(c *call, in closeRequest) (sessionView, error) {
 	}
 	return s.show(c)
 }
+
+func (s *server) trackRecord(*call) (evals.TrackRecord, error) { return evals.Closed(s.store) }

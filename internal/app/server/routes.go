@@ -79,6 +79,7 @@ func (s *server) routes() []route {
 		{method: post, path: "/api/v1/login", name: "signIn", summary: "Exchange a token for a browser's cookie", handler: takes(ok, s.signIn)},
 		{method: post, path: "/api/v1/logout", name: "signOut", summary: "Sign out, which ends the cookie", handler: gives(ok, s.signOut)},
 		{method: get, path: "/api/v1/me", name: "me", role: reader, summary: "Who is calling", handler: gives(ok, s.me)},
+		{method: get, path: "/api/v1/track-record", name: "getTrackRecord", role: reader, summary: "How often the closed cases' verdicts were right", handler: gives(ok, s.trackRecord)},
 		{method: get, path: "/api/v1/demos", name: "listDemos", role: reader, summary: "The invented cases", handler: gives(ok, listDemos)},
 
 		{method: get, path: "/api/v1/sessions", name: "listSessions", role: reader, summary: "Search the history, newest first", handler: gives(ok, s.list), query: [][2]string{
@@ -103,6 +104,7 @@ func (s *server) routes() []route {
 		{method: post, path: one + "/approve", name: "approve", role: approver, summary: "Approve the proposed action", handler: takes(ok, s.decide(true))},
 		{method: post, path: one + "/deny", name: "deny", role: approver, summary: "Deny the proposed action", handler: takes(ok, s.decide(false))},
 		{method: post, path: one + "/renew", name: "renew", role: approver, summary: "Let an expired action be approved again", handler: takes(ok, s.renew)},
+		{method: post, path: "/api/v1/deletions", name: "delete", role: approver, summary: "List what deleting cases would remove, or delete them", handler: takes(ok, s.deleteCases)},
 
 		{method: post, path: "/webhooks/alertmanager", name: "alertmanager", role: sender, summary: "Alertmanager's webhook", handler: gives(accepted, s.notified(nil)).reading(foreign)},
 		{method: post, path: "/webhooks/grafana", name: "grafana", role: sender, secret: grafanaSecret, summary: "Grafana's webhook", handler: gives(accepted, s.notified(s.signedByGrafana)).reading(foreign)},

@@ -109,3 +109,7 @@ func sweep(dir string, now time.Time, budget int64) {
 		}
 	}
 }
+
+// IsCachedReply reports whether a file in [Options.CacheDir] holds a reply. Any of
+// them may be deleted at any time.
+func IsCachedReply(name string) bool { return strings.HasSuffix(name, fileSuffix) }

@@ -115,6 +115,13 @@ func (d *faultyDisk) Rename(from, to string) error {
 	})
 }
 
+func (d *faultyDisk) RemoveAll(path string) error {
+	return d.operate("removal", func() error {
+		delete(d.live, path)
+		return os.RemoveAll(path)
+	})
+}
+
 func (d *faultyDisk) SyncDir(dir string) error {
 	return d.operate("sync of a folder", func() error {
 		maps.DeleteFunc(d.durable, func(path string, _ *inode) bool { return filepath.Dir(path) == dir })

@@ -2,7 +2,8 @@
 //
 // An archive holds manifest.json and transcripts/<id>.jsonl for the case and for
 // each session that it opened. All else is computed from those. Inputs that a
-// transcript only names, such as samples and big logs, stay behind.
+// transcript only names, such as samples and big logs, stay behind. The manifest
+// is signed with the store's key.
 package bundle
 
 import (
@@ -33,6 +34,8 @@ type manifest struct {
 	Version int `json:"casebook_archive"`
 	// Sessions lists the case first, and each other session after its parent.
 	Sessions []entry `json:"sessions"`
+	// Signature is a signed note that repeats Sessions. The first release wrote none.
+	Signature string `json:"signature,omitempty"`
 }
 
 // entry pins a transcript's end, whose loss its own chain cannot show.
@@ -47,14 +50,22 @@ type entry struct {
 func (e entry) name() string { return "transcripts/" + e.Session + ".jsonl" }
 
 // Write writes the archive of the session with that whole id, as far as it has
-// come. The same transcripts give the same bytes. If one is missing or damaged,
+// come. The same transcripts and key give the same bytes. If one is missing or damaged,
 // Write fails before it has written anything.
 func Write(w io.Writer, store *sessions.Store, id string) error {
 	entries, err := gather(store, id)
 	if err != nil {
 		return err
 	}
-	listed, err := json.MarshalIndent(manifest{Version: version, Sessions: entries}, "", "  ")
+	k, err := keyOf(store)
+	if err != nil {
+		return err
+	}
+	signature, err := k.sign(entries)
+	if err != nil {
+		return fmt.Errorf("sign the archive: %w", err)
+	}
+	listed, err := json.MarshalIndent(manifest{Version: version, Sessions: entries, Signature: signature}, "", "  ")
 	if err != nil {
 		return err
 	}

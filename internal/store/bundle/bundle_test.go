@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func export(t *testing.T, store *sessions.Store) []byte {
 }
 
 func load(store *sessions.Store, archive []byte) ([]bundle.Imported, error) {
-	return bundle.Import(&runtime.Runtime{Store: store}, bytes.NewReader(archive), int64(len(archive)))
+	return bundle.Import(&runtime.Runtime{Store: store}, bytes.NewReader(archive), int64(len(archive)), nil)
 }
 
 func pathOf(store *sessions.Store, id string) string {
@@ -92,8 +93,8 @@ func TestAnInterruptedBatchTravelsWithItsItem(t *testing.T) {
 			t.Errorf("imported %+v, want the batch and its item, added: %v", got, added)
 		}
 	}
-	if !bytes.Equal(export(t, to), archive) {
-		t.Error("the other store exports other bytes")
+	if !slices.Equal(unsigned(t, export(t, to)), unsigned(t, archive)) {
+		t.Error("the other store exports another case")
 	}
 }
 
@@ -158,6 +159,13 @@ func unzip(t *testing.T, archive []byte) (members []member) {
 	return members
 }
 
+// unsigned returns an archive's members as the first release wrote them.
+func unsigned(t *testing.T, archive []byte) []member {
+	members := unzip(t, archive)
+	members[0].content = regexp.MustCompile(`,\s*"signature": .*`).ReplaceAllString(members[0].content, "")
+	return members
+}
+
 func rezip(t *testing.T, members []member) []byte {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
@@ -176,7 +184,7 @@ func rezip(t *testing.T, members []member) []byte {
 func TestImportRefuses(t *testing.T) {
 	from := interrupted(t)
 	archive := export(t, from)
-	sound := unzip(t, archive)
+	sound := unsigned(t, archive)
 	manifest, parent, item := sound[0], sound[1], sound[2]
 	edit := func(m member, old, replacement string) member {
 		m.content = strings.Replace(m.content, old, replacement, 1)

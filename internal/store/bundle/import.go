@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"archive/zip"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/oklog/ulid/v2"
 
@@ -35,18 +37,25 @@ type Imported struct {
 	Head    string `json:"head"`
 	// Added is false if the store already held all of its events.
 	Added bool `json:"added"`
+	// Signer is the public key that signed the archive, or empty if none did.
+	Signer string `json:"signer"`
 }
 
 // Import adds the sessions of an archive to rt's store, and lists them, the case
 // first. It adds none unless each passes [runtime.Runtime.Audit] and none
-// conflicts. Each is marked as foreign. An import that was interrupted can be repeated.
-func Import(rt *runtime.Runtime, r io.ReaderAt, size int64) ([]Imported, error) {
+// conflicts, and signers admits the archive's. Each is marked as foreign. An import that was interrupted can be repeated.
+func Import(rt *runtime.Runtime, r io.ReaderAt, size int64, signers Signers) ([]Imported, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // contents names such a member
 		return nil, fmt.Errorf("it is not a casebook archive, or only the start of one: %w", err)
 	}
-	entries, members, err := contents(archive)
+	m, members, err := contents(archive)
 	if err != nil {
+		return nil, err
+	}
+	entries := m.Sessions
+	signer, err := m.signer()
+	if err = cmp.Or(err, signers.Admit(signer)); err != nil {
 		return nil, err
 	}
 	if err := disk.MkdirAll(disk.OS{}, rt.Store.Dir()); err != nil {
@@ -79,9 +88,9 @@ func Import(rt *runtime.Runtime, r io.ReaderAt, size int64) ([]Imported, error) 
 		if imported[i], err = compare(rt.Store, staged.Store, e); err != nil {
 			return nil, err
 		}
-		checked[e.Session] = true
+		imported[i].Signer, checked[e.Session] = signer, true
 	}
-	if err := install(rt.Store, staged.Store, imported); err != nil {
+	if err := install(rt.Store, staged.Store, imported, m.Signature); err != nil {
 		return nil, fmt.Errorf("add the sessions to the store: %w", err)
 	}
 	return imported, nil
@@ -93,7 +102,7 @@ func (e entry) path(store *sessions.Store) string {
 
 // contents holds the members against the manifest. No member's name ever becomes
 // a path: that is made from a session's id.
-func contents(archive *zip.Reader) ([]entry, map[string]*zip.File, error) {
+func contents(archive *zip.Reader) (*manifest, map[string]*zip.File, error) {
 	members, room := map[string]*zip.File{}, uint64(maxTotal)
 	for _, f := range archive.File {
 		if members[f.Name] != nil {
@@ -104,12 +113,12 @@ func contents(archive *zip.Reader) ([]entry, map[string]*zip.File, error) {
 		}
 		members[f.Name], room = f, room-f.UncompressedSize64
 	}
-	entries, err := readManifest(members[manifestName])
+	m, err := readManifest(members[manifestName])
 	if err != nil {
 		return nil, nil, err
 	}
 	expected := map[string]bool{manifestName: true}
-	for _, e := range entries {
+	for _, e := range m.Sessions {
 		switch id, err := ulid.ParseStrict(e.Session); {
 		case err != nil || id.String() != e.Session:
 			return nil, nil, fmt.Errorf("its manifest lists %q, which is no session's id", text.Clip(e.Session, 80))
@@ -125,10 +134,10 @@ func contents(archive *zip.Reader) ([]entry, map[string]*zip.File, error) {
 			return nil, nil, fmt.Errorf("it holds %q, which is no file of the case", text.Clip(f.Name, 80))
 		}
 	}
-	return entries, members, nil
+	return m, members, nil
 }
 
-func readManifest(member *zip.File) ([]entry, error) {
+func readManifest(member *zip.File) (*manifest, error) {
 	switch {
 	case member == nil:
 		return nil, errors.New("it is not a casebook archive: it has no " + manifestName)
@@ -153,7 +162,7 @@ func readManifest(member *zip.File) ([]entry, error) {
 	case m.Version < 1 || len(m.Sessions) == 0:
 		return nil, errors.New("it is not a casebook archive: its manifest lists none")
 	}
-	return m.Sessions, nil
+	return &m, nil
 }
 
 func unpack(member *zip.File, path string) error {
@@ -205,7 +214,16 @@ func compare(store, staged *sessions.Store, e entry) (Imported, error) {
 
 // install brings a batch in after its items. A link, unlike a rename, fails if the
 // name has been taken meanwhile.
-func install(store, staged *sessions.Store, imported []Imported) error {
+func install(store, staged *sessions.Store, imported []Imported, signature string) error {
+	if root := imported[0]; root.Added {
+		err := os.RemoveAll(signaturePath(store, root.Session)) // an interrupted import may have left another archive's
+		if err == nil && signature != "" {
+			err = disk.Keep(disk.OS{}, signaturePath(store, root.Session), strings.NewReader(signature))
+		}
+		if err != nil {
+			return err
+		}
+	}
 	folder := filepath.Join(store.Dir(), "transcripts")
 	if err := disk.MkdirAll(disk.OS{}, folder); err != nil {
 		return err

@@ -11,11 +11,13 @@ import (
 	"runtime"
 )
 
-// FS opens and renames files.
+// FS opens, renames and removes files.
 type FS interface {
 	// Open opens a file for writing, and creates it for its owner alone.
 	Open(path string) (File, error)
 	Rename(from, to string) error
+	// RemoveAll removes a file or a folder, if it is there.
+	RemoveAll(path string) error
 	// SyncDir makes the names in a folder durable.
 	SyncDir(dir string) error
 }
@@ -38,6 +40,9 @@ func (OS) Open(path string) (File, error) {
 
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return os.Rename(from, to) }
+
+// RemoveAll implements FS.
+func (OS) RemoveAll(path string) error { return os.RemoveAll(path) }
 
 // SyncDir implements FS. Windows cannot sync a folder; NTFS journals names.
 func (OS) SyncDir(dir string) error {
@@ -71,6 +76,23 @@ func MkdirAll(fsys FS, dir string) error {
 		_ = os.Remove(dir) // or the next caller would take it for durable
 	}
 	return err
+}
+
+// RemoveFrom durably removes the entries of a folder that doomed picks by name.
+func RemoveFrom(fsys FS, dir string, doomed func(name string) bool) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if err == nil && doomed(entry.Name()) {
+			err = fsys.RemoveAll(filepath.Join(dir, entry.Name()))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return fsys.SyncDir(dir)
 }
 
 // Cache replaces a file that can be rebuilt. Readers see the old content or

@@ -185,10 +185,13 @@ func quotedBy(state *sessions.SessionArtifactContext, report artifacts.Report) (
 	return quoted
 }
 
-// triggerKeys spells triggers so that no indicator or service has the same key.
+// TriggerKey is the value by which [Index.Seen] finds the closed cases that had a
+// trigger. No indicator or service is spelled that way.
+func TriggerKey(t artifacts.Trigger) string { return "!" + t.Signal + "!" + t.Entity }
+
 func triggerKeys(triggers []artifacts.Trigger) (keys []string) {
 	for _, t := range triggers {
-		keys = append(keys, "!"+t.Signal+"!"+t.Entity)
+		keys = append(keys, TriggerKey(t))
 	}
 	return keys
 }

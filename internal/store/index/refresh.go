@@ -104,7 +104,7 @@ func (v *view) mend() error {
 	if !v.damaged && !v.bloated() {
 		return nil
 	}
-	_ = v.rewrite() // the old files serve, and the next query tries again
+	_ = v.rewrite(nil) // the old files serve, and the next query tries again
 	return v.update()
 }
 

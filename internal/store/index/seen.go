@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -23,6 +24,8 @@ const (
 type Match struct {
 	Entry
 	Values []string
+	// Triggers counts those that it had when it was closed.
+	Triggers int
 }
 
 // Seen returns, the last started first, the sessions that have one of the values as
@@ -54,7 +57,7 @@ func (x *Index) Seen(ctx context.Context, self string, values []string, each int
 			if i := slices.IndexFunc(seen, func(s Match) bool { return s.Session == session }); i >= 0 {
 				seen[i].Values = append(seen[i].Values, value)
 			} else if e, ok := x.entry(r); ok {
-				seen = append(seen, Match{Entry: e, Values: []string{value}})
+				seen = append(seen, Match{Entry: e, Values: []string{value}, Triggers: len(bytes.Fields(r.head().triggers))})
 			}
 		}
 	}

@@ -147,15 +147,16 @@ func (v *view) bloated() bool {
 	return v.file != nil && v.info.Size() > 2*live+1<<20
 }
 
-// rewrite replaces the files with ones that have only the rows that count.
-func (v *view) rewrite() error {
+// rewrite replaces the files with ones that have only the rows that count, less
+// those of the sessions that are gone.
+func (v *view) rewrite(gone map[id]bool) error {
 	current, next, old := v.x.files, v.x.files+".next", v.x.files+".old"
 	discard := func() error { return errors.Join(os.RemoveAll(string(next)), os.RemoveAll(string(old))) }
 	return v.x.locked(context.Background(), func() (err error) {
 		defer func() { err = errors.Join(err, discard()) }()
 		now, err := os.Stat(current.rows())
 		if err != nil || !os.SameFile(now, v.info) {
-			return err // another process has seen to it
+			return errReplaced
 		}
 		err = errors.Join(discard(), next.prepare(), scan(v.file, v.info.Size(), now.Size(), func(r row, at span) {
 			if r.sound() {
@@ -166,7 +167,7 @@ func (v *view) rewrite() error {
 		for part := range slices.Chunk(v.refs, 4096) {
 			var rows []row
 			for _, ref := range part {
-				if r := ref.span.load(v.file); r != nil && ref.stamp != (stamp{}) {
+				if r := ref.span.load(v.file); r != nil && ref.stamp != (stamp{}) && !gone[ref.id] {
 					rows = append(rows, r)
 				}
 			}

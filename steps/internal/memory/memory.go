@@ -18,12 +18,19 @@ const maxSubjects = 20
 
 // Question names indicators, hashes and services.
 type Question struct {
-	Subjects []string `json:"subjects" jsonschema:"minItems=1"`
+	Subjects []string `json:"subjects,omitempty"`
+	// Triggers are this case's, the gravest first. A closed case that shares one is a precedent.
+	Triggers []artifacts.Trigger `json:"triggers,omitempty"`
+	// Symptoms says that the triggers are the symptoms of one fault. A precedent must
+	// then share the first, and at least half of each case's.
+	Symptoms bool `json:"symptoms,omitempty"`
 }
 
 // Answer has a sighting for each of a few other cases that name a subject.
 type Answer struct {
 	Sightings []artifacts.Claim `json:"sightings,omitempty"`
+	// Precedents say how the closed cases most like this one ended.
+	Precedents []artifacts.Claim `json:"precedents,omitempty"`
 	// Partial says that some of the store's cases were not searched.
 	Partial bool `json:"partial,omitempty"`
 }
@@ -33,15 +40,21 @@ var SeenBefore = runtime.Tool[Question, Answer]{
 	Name: "seen_before", Description: "Finds other cases in the store with the same indicator, hash or service.", Reach: runtime.Local,
 }
 
-// Recall returns a step's report with sightings added to its background. With
+// Recall returns a step's report with precedents and sightings added. With
 // none it adds nothing, unless the search fell short.
 func Recall(s *runtime.Scope, r artifacts.Report) artifacts.Report {
-	asked := subjects(s.Report().Merge(r))
-	if len(asked) == 0 {
+	whole := s.Report().Merge(r)
+	triggers := whole.Triggers()
+	asked := Question{
+		Subjects: subjects(whole), Triggers: triggers[:min(len(triggers), maxSubjects)],
+		Symptoms: whole.Verdict != nil && whole.Verdict.Suspects != nil,
+	}
+	if len(asked.Subjects)+len(asked.Triggers) == 0 {
 		return r
 	}
-	answer, err := SeenBefore.Call(s, Question{Subjects: asked})
+	answer, err := SeenBefore.Call(s, asked)
 	r.Background = slices.Concat(r.Background, answer.Sightings)
+	r.Precedents = slices.Concat(r.Precedents, answer.Precedents)
 
 	// It is skipped and not failed, since the verdict does not rest on it.
 	gap := artifacts.Check{Name: SeenBefore.Name, State: artifacts.Skipped}

@@ -31,8 +31,18 @@ func Bind(store *sessions.Store) runtime.Binding {
 		if cases == nil {
 			return memory.Answer{}, nil
 		}
-		seen, whole, err := cases.Seen(ctx, call.Session, q.Subjects, perSubject)
-		answer := memory.Answer{Partial: !whole}
+		values := slices.Clone(q.Subjects)
+		for _, t := range q.Triggers {
+			values = append(values, index.TriggerKey(t))
+		}
+		found, whole, err := cases.Seen(ctx, call.Session, values, perSubject)
+		answer := memory.Answer{Precedents: precedents(call, q, found), Partial: !whole}
+		var seen []index.Match
+		for _, m := range found {
+			if m.Values = slices.DeleteFunc(m.Values, func(v string) bool { return !slices.Contains(q.Subjects, v) }); len(m.Values) > 0 {
+				seen = append(seen, m)
+			}
+		}
 		if !whole {
 			call.Partial()
 		}
@@ -51,13 +61,35 @@ func cite(call *runtime.Call, s index.Match) artifacts.Claim {
 	for _, value := range s.Values {
 		named = append(named, text.Clip(value, 100))
 	}
-	outcome := cmp.Or(s.Label, "no verdict")
-	said := fmt.Sprintf("Seen before: %s, in the %s case %s of %s (%s).",
-		text.Some(named, 3), s.Kind, s.Session, s.Started.UTC().Format("2006-01-02 15:04 UTC"), outcome)
-	quoted := fmt.Sprintf("%s. %s: %s", s.Title, outcome, cmp.Or(s.Summary, "it is "+s.Status+"."))
+	said := fmt.Sprintf("Seen before: %s, in %s (%s).", text.Some(named, 3), caseOf(s.Entry), cmp.Or(s.Label, "no verdict"))
+	if s.Outcome != "" {
+		said += " It was closed as " + outcomeOf(s.Entry) + "."
+	}
 	if s.Note != "" {
 		said += " Its latest note: " + s.Note
-		quoted += " Note: " + s.Note
 	}
-	return artifacts.Cited(said, call.Cite(artifacts.Evidence{Kind: "sighting", Value: quoted, Source: "session " + s.Session}))
+	return artifacts.Cited(said, quote(call, s.Entry))
+}
+
+func caseOf(e index.Entry) string {
+	return fmt.Sprintf("the %s case %s of %s", e.Kind, e.Session, e.Started.UTC().Format("2006-01-02 15:04 UTC"))
+}
+
+func outcomeOf(e index.Entry) string {
+	if e.Cause == "" {
+		return e.Outcome
+	}
+	return fmt.Sprintf("%s (the cause: %s)", e.Outcome, e.Cause)
+}
+
+// quote makes evidence of another case.
+func quote(call *runtime.Call, e index.Entry) artifacts.EvidenceID {
+	quoted := fmt.Sprintf("%s. %s: %s", e.Title, cmp.Or(e.Label, "no verdict"), cmp.Or(e.Summary, "it is "+e.Status+"."))
+	if e.Outcome != "" {
+		quoted += " Closed as " + outcomeOf(e) + "."
+	}
+	if e.Note != "" {
+		quoted += " Note: " + e.Note
+	}
+	return call.Cite(artifacts.Evidence{Kind: "sighting", Value: quoted, Source: "session " + e.Session})
 }
