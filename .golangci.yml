@@ -67,6 +67,7 @@ linters:
             - time$
             - unicode
             - github.com/casebook/casebook/internal/incident/anomaly$
+            - github.com/casebook/casebook/internal/incident/cause$
             - github.com/casebook/casebook/internal/threat/attack$
             - github.com/casebook/casebook/internal/alert/detect/digest$
             - github.com/casebook/casebook/internal/lookup/intel$

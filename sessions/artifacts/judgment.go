@@ -31,8 +31,10 @@ type Verdict struct {
 	Basis string `json:"basis,omitempty"`
 	// Abstained is set when the evidence is too thin for an answer. Only then
 	// may Evidence be empty, and Suspects are no more than leads.
-	Abstained bool         `json:"abstained,omitempty"`
-	Evidence  []EvidenceID `json:"evidence,omitempty"`
+	Abstained bool `json:"abstained,omitempty"`
+	// AllClear marks a verdict that says nothing is wrong, though its label is neither low nor benign.
+	AllClear bool         `json:"all_clear,omitempty"`
+	Evidence []EvidenceID `json:"evidence,omitempty"`
 	// Suspects are the user's own services that may be at fault, likeliest first.
 	// Unless the list is nil, a report leaves names and links as they are, and
 	// does not defang them.

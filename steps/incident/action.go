@@ -3,6 +3,7 @@ package incident
 import (
 	"fmt"
 
+	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/verifiers"
@@ -28,16 +29,19 @@ func propose(s *runtime.Scope) (proposal, error) {
 		change := h.Blame.Change
 		action.Name, action.Target = "deployment_validation_candidate", h.Blame.Service
 		action.Summary = fmt.Sprintf("Validate the %s by rolling it back to %s.", describe(change, action.Target), previous(change))
+		if change.Commit {
+			action.Summary = rollBack(*h.Blame) + "."
+		}
 		action.Undo = fmt.Sprintf("Apply the %s again.", describe(change, action.Target))
 		if change.Remedy != nil {
 			action.Command, action.UndoCommand = change.Remedy.Command, change.Remedy.Undo
-		} else if h.Cause == nil || !h.Cause.OutsidePods() {
+		} else if h.Cause == nil || !cause.OutsidePods(*h.Cause) {
 			action.Command, action.UndoCommand = kubectlFor(s, action.Target).rollBack()
 		}
 	default:
 		action.Target = verdict.Suspects[0].Service
-		p := playFor(verdict.Label)
-		action.Name, action.Summary, action.Undo = p.action, fmt.Sprintf(p.proposal, action.Target), p.undo
+		p := h.play()
+		action.Name, action.Summary, action.Undo = p.action, p.proposal, p.undo
 		if p.commands != nil {
 			action.Command, action.UndoCommand = p.commands(kubectlFor(s, action.Target))
 		}

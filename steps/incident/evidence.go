@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -21,15 +23,11 @@ const (
 
 // dossier is all that has been read so far. Each round adds one target to it.
 type dossier struct {
-	Read    []calls.Target `json:"read,omitempty"`
-	Changes []calls.Change `json:"changes,omitempty"`
-	Runbook calls.Runbook  `json:"runbook,omitzero"`
-	Calls   []calls.Call   `json:"calls,omitempty"`
-	// The rest gathers every [Reading].
+	Read []calls.Target `json:"read,omitempty"`
+	// Seen gathers the page and every reading.
+	Seen      cause.Evidence            `json:"seen"`
+	Runbook   calls.Runbook             `json:"runbook,omitzero"`
 	Examined  []artifacts.Claim         `json:"examined,omitempty"`
-	Services  []string                  `json:"services,omitempty"`
-	Signs     []calls.Sign              `json:"signs,omitempty"`
-	Steady    []calls.Steady            `json:"steady,omitempty"`
 	Quotes    []calls.Quote             `json:"quotes,omitempty"`
 	Workloads map[string]calls.Workload `json:"workloads,omitempty"`
 	Report    artifacts.Report          `json:"report"`
@@ -41,6 +39,9 @@ func gather(s *runtime.Scope) (dossier, error) {
 	files := assessed.files(next.Target)
 
 	d := runtime.Artifact[dossier](s)
+	if len(d.Read) == 0 {
+		d.Seen = readPage(s, page)
+	}
 	switch next.Target {
 	case calls.ChangesTarget:
 		d.readChanges(s, page, files)
@@ -52,19 +53,22 @@ func gather(s *runtime.Scope) (dossier, error) {
 	default:
 		d.readSigns(s, next.Target, assessed)
 	}
-	slices.SortStableFunc(d.Changes, func(a, b calls.Change) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(d.Seen.Changes, func(a, b anomaly.Change) int { return a.Time.Compare(b.Time) })
 	d.Read = append(d.Read, next.Target)
 	if len(next.Left) > 0 && s.Again(followUpStep) {
 		return d, nil
 	}
-	if len(d.Calls) > 0 { // the metrics or the cluster may have told
+	if subject := page.subject(d.Seen.Calls); page.Service == "" && subject != "" {
+		d.Seen.Paged = slices.Insert(d.Seen.Paged, 0, subject)
+	}
+	if len(d.Seen.Calls) > 0 { // the metrics or the cluster may have told
 		d.Report.Questions = slices.DeleteFunc(assessed.Report.Questions, func(q string) bool { return q == whoCalls })
 	}
 	for _, alike := range [][]calls.Target{
 		{calls.MetricsTarget, calls.PrometheusTarget}, {calls.TracesTarget}, {calls.LogsTarget, calls.LokiTarget}, {calls.KubernetesTarget, calls.ClusterTarget},
 		{calls.TopologyTarget, calls.TracesTarget}, {calls.ChangesTarget}, {calls.RunbookTarget},
 	} {
-		learned := alike[0] == calls.TopologyTarget && len(d.Calls) > 0
+		learned := alike[0] == calls.TopologyTarget && len(d.Seen.Calls) > 0
 		if !learned && !slices.ContainsFunc(alike, func(t calls.Target) bool { return slices.Contains(d.Read, t) }) {
 			d.cover(alike[0], artifacts.Skipped, "there is none among the evidence that could be read")
 		}
@@ -80,7 +84,7 @@ func (d *dossier) readChanges(s *runtime.Scope, page Page, files []artifacts.Fil
 	read := readAll(s, d, calls.ReadChanges, files, func(f artifacts.File) calls.ChangesQuery {
 		return calls.ChangesQuery{File: f, Since: query.Since, Until: query.Until}
 	}, func(file artifacts.File, found calls.Changes) {
-		d.Changes = append(d.Changes, found.Changes...)
+		d.Seen.Changes = append(d.Seen.Changes, found.Changes...)
 		if found.Zoneless {
 			d.assume("Times in %s have no zone, and were read as UTC.", file.Name)
 		}
@@ -88,7 +92,7 @@ func (d *dossier) readChanges(s *runtime.Scope, page Page, files []artifacts.Fil
 			d.assume("Only the latest %d changes in %s were considered.", len(found.Changes), file.Name)
 		}
 	})
-	switch recorded := len(d.Changes); {
+	switch recorded := len(d.Seen.Changes); {
 	case recorded > 0:
 		d.cover(calls.ChangesTarget, artifacts.Found, text.Count(recorded, "change")+" near the incident")
 	case read > 0:
@@ -99,14 +103,14 @@ func (d *dossier) readChanges(s *runtime.Scope, page Page, files []artifacts.Fil
 
 	// The page's word counts as a record where it says when, and no record does.
 	if said := page.RecentDeployment; said != nil && !said.Time.IsZero() {
-		change := calls.Change{Time: said.Time, Service: said.Service, Version: said.Version, Summary: said.Text}
-		recorded := slices.ContainsFunc(d.Changes, func(c calls.Change) bool {
-			return c.Service != "" && touches(change, c.Service) && shipped(c) && c.Time.Sub(said.Time).Abs() <= time.Hour
+		change := anomaly.Change{Time: said.Time, Service: said.Service, Version: said.Version, Summary: said.Text}
+		recorded := slices.ContainsFunc(d.Seen.Changes, func(c anomaly.Change) bool {
+			return c.Service != "" && cause.Touches(change, c.Service) && cause.Shipped(c) && c.Time.Sub(said.Time).Abs() <= time.Hour
 		})
 		value := strings.Join(strings.Fields(fmt.Sprint(said.Service, " ", said.Version, " ", said.Text, " at ", said.Time.Format(time.RFC3339))), " ")
 		if quoted, err := calls.QuotePage.Call(s, calls.PageField{Name: "recent_deployment", Value: value}); err == nil && !recorded {
 			change.Evidence = quoted.Evidence
-			d.Changes = append(d.Changes, change)
+			d.Seen.Changes = append(d.Seen.Changes, change)
 		}
 	}
 }
@@ -121,7 +125,7 @@ func (d *dossier) readRunbooks(s *runtime.Scope, page Page, files []artifacts.Fi
 		return calls.RunbookQuery{File: f, Words: wanted}
 	}, func(file artifacts.File, runbook calls.Runbook) {
 		score := len(runbook.Matched)
-		if stem, _, _ := strings.Cut(path.Base(file.Name), "."); mentions(page.RunbookReference, stem) || mentions(runbook.Title, page.RunbookReference) {
+		if stem, _, _ := strings.Cut(path.Base(file.Name), "."); cause.Mentions(page.RunbookReference, stem) || cause.Mentions(runbook.Title, page.RunbookReference) {
 			score += named
 		}
 		if score > best {
@@ -140,9 +144,9 @@ func (d *dossier) readRunbooks(s *runtime.Scope, page Page, files []artifacts.Fi
 
 func (d *dossier) readTopology(s *runtime.Scope, files []artifacts.File) {
 	read := readAll(s, d, calls.ReadTopology, files, aboutFile,
-		func(_ artifacts.File, found calls.Topology) { d.Calls = append(d.Calls, found.Calls...) })
+		func(_ artifacts.File, found calls.Topology) { d.Seen.Calls = append(d.Seen.Calls, found.Calls...) })
 	if read > 0 {
-		d.cover(calls.TopologyTarget, artifacts.Found, text.Count(len(d.Calls), "call")+" between services")
+		d.cover(calls.TopologyTarget, artifacts.Found, text.Count(len(d.Seen.Calls), "call")+" between services")
 	}
 }
 

@@ -20,7 +20,7 @@ type lead struct {
 	Report   artifacts.Report `json:"report"`
 }
 
-// followUp starts with what the page itself points to. Logs and metrics come
+// followUp starts with what the page itself points to. Metrics and logs come
 // late, since the other evidence says which services to look for in them, and the
 // containers' logs last, since only the suspects' are read.
 func followUp(s *runtime.Scope) (lead, error) {
@@ -44,10 +44,10 @@ func followUp(s *runtime.Scope) (lead, error) {
 	consider(calls.KubernetesTarget, has(calls.KubernetesTarget), "the cluster's state may show the fault outright")
 	consider(calls.ClusterTarget, live.Cluster.Server != "", "the cluster's state may show the fault outright")
 	consider(calls.TracesTarget, has(calls.TracesTarget), "traces tell a service's own time and errors from its callees'")
-	consider(calls.LogsTarget, has(calls.LogsTarget), "a new sort of log line often names the fault")
-	consider(calls.LokiTarget, live.Loki != "", "a new sort of log line often names the fault")
 	consider(calls.MetricsTarget, has(calls.MetricsTarget), "the metrics show which services left their baseline")
 	consider(calls.PrometheusTarget, live.Prometheus != "", "the metrics show which services left their baseline")
+	consider(calls.LogsTarget, has(calls.LogsTarget), "a new sort of log line often names the fault")
+	consider(calls.LokiTarget, live.Loki != "", "a new sort of log line often names the fault")
 	consider(calls.PodLogsTarget, live.Cluster.Server != "", "the suspects' containers may have said why they failed")
 
 	next := lead{Target: calls.NoTarget, Why: "there is nothing to read"}

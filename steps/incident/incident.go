@@ -66,8 +66,22 @@ type Page struct {
 	RecentDeployment *Deployment        `json:"recent_deployment,omitempty"`
 	RunbookReference string             `json:"runbook_reference,omitempty"`
 	OwnershipTeam    string             `json:"ownership_team,omitempty"`
+	// Namespace is that of the alert's labels.
+	Namespace string `json:"namespace,omitempty"`
+	// Alerts has the alert that the page is of, and those that fired with it.
+	Alerts []Alert `json:"alerts,omitempty"`
 	// Notes say what was assumed or set aside in reading the payload.
 	Notes []string `json:"notes,omitempty"`
+}
+
+// Alert is one alert of a monitoring system.
+type Alert struct {
+	Name      string    `json:"name,omitempty"`
+	Title     string    `json:"title"`
+	Service   string    `json:"service,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	// Metrics are the names in its rule's expression.
+	Metrics []string `json:"metrics,omitempty"`
 }
 
 // Deployment is a change that the page mentions. Any field may be empty.

@@ -41,9 +41,9 @@ func jumps(before, after int) func(int) int {
 	}
 }
 
-func TestALeakIsExhaustionAndIsNamedByItsPanel(t *testing.T) {
+func TestALeakIsNamedByItsPanel(t *testing.T) {
 	report := investigate(t, slowWeb, panels(func(minute int) int { return 400 + 25*minute }))
-	if v := report.Verdict; v.Label != "resource_exhaustion" || !strings.Contains(v.Summary, "its memory rose") {
+	if v := report.Verdict; v.Label != "memory_leak" || !strings.Contains(v.Summary, "its memory rose") {
 		t.Errorf("got %s: %s", v.Label, v.Summary)
 	}
 	if len(report.Assumptions) != 1 {

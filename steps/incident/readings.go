@@ -1,9 +1,11 @@
 package incident
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -15,12 +17,11 @@ const maxPodLogs = 3
 // readSigns asks one kind of evidence what went wrong.
 func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed assessment) {
 	input := runtime.Input[Input](s)
-	q := calls.Query{Files: assessed.files(target), Start: input.Page.StartedAt, Paged: input.Page.subject(d.Calls), Services: d.services()}
-	q.Focus = []string{q.Paged}
-	for _, change := range d.Changes {
-		q.Focus = append(q.Focus, change.Service)
+	page := input.Page
+	q := calls.Query{
+		Files: assessed.files(target), Start: page.StartedAt, Paged: page.subject(d.Seen.Calls), Namespace: cmp.Or(page.Namespace, input.Live.Cluster.Namespace),
 	}
-	q.Focus = distinct(q.Focus)
+	q.Services = distinct(slices.Concat(d.services(), d.Seen.Paged))
 
 	var tool runtime.Tool[calls.Query, calls.Reading]
 	switch live := input.Live; target {
@@ -34,6 +35,9 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 		tool, q.Logs, q.Live = calls.DiagnoseCluster, assessed.files(calls.LogsTarget), live.Of(target)
 	case calls.PrometheusTarget:
 		tool, q.Until, q.Live = calls.QueryPrometheus, s.Started(), live.Of(calls.MetricsTarget)
+		for _, alert := range page.Alerts {
+			q.Alerted = distinct(append(q.Alerted, alert.Metrics...))
+		}
 	case calls.LokiTarget:
 		tool, q.Until, q.Live = calls.QueryLoki, s.Started(), live.Of(calls.LogsTarget)
 	case calls.ClusterTarget:
@@ -50,8 +54,8 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 		return
 	}
 	if target == calls.PodLogsTarget { // which has judged the same faults again, knowing more
-		d.Signs = slices.DeleteFunc(d.Signs, func(old calls.Sign) bool {
-			return old.Source == calls.KubernetesTarget && slices.ContainsFunc(reading.Signs, func(s calls.Sign) bool { return s.Service == old.Service })
+		d.Seen.Signs = slices.DeleteFunc(d.Seen.Signs, func(old anomaly.Sign) bool {
+			return old.Source == anomaly.Kubernetes && slices.ContainsFunc(reading.Signs, func(s anomaly.Sign) bool { return s.Service == old.Service })
 		})
 	}
 	d.add(target, reading)
@@ -60,16 +64,8 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 func (d *dossier) add(target calls.Target, r calls.Reading) {
 	d.Report.Coverage = append(d.Report.Coverage, r.Gaps...)
 	d.Report = d.Report.Merge(artifacts.Report{Assumptions: r.Assumptions})
-	d.Signs, d.Steady, d.Changes = append(d.Signs, r.Signs...), append(d.Steady, r.Steady...), append(d.Changes, r.Changes...)
-	d.Services, d.Quotes = distinct(append(d.Services, r.Services...)), append(d.Quotes, r.Quotes...)
-
-	known := map[[2]string]bool{}
-	d.Calls = slices.DeleteFunc(append(d.Calls, r.Calls...), func(call calls.Call) bool {
-		pair := [2]string{key(call.Caller), key(call.Callee)}
-		repeated := known[pair]
-		known[pair] = true
-		return repeated
-	})
+	d.Seen.Add(r.Observed)
+	d.Quotes = append(d.Quotes, r.Quotes...)
 	if d.Workloads == nil {
 		d.Workloads = r.Workloads
 	}
@@ -79,18 +75,22 @@ func (d *dossier) add(target calls.Target, r calls.Reading) {
 		return
 	}
 	d.Examined = append(d.Examined, *r.Examined)
-	if len(r.Signs)+len(r.Quotes) > 0 {
+	d.Report.Examined = append(d.Report.Examined, artifacts.Examined{Input: target.Noun(), Records: r.Records, Understood: r.Understood, Checks: 1})
+	switch {
+	case len(r.Signs)+len(r.Quotes) > 0:
 		d.cover(target, artifacts.Found, "something changed or is amiss among "+r.Examined.Text)
-	} else {
+	case 2*r.Understood < r.Records:
+		d.cover(target, artifacts.Skipped, "too few of them could show trouble at the page's time")
+	default:
 		d.cover(target, artifacts.Clean, "nothing is amiss in "+r.Examined.Text)
 	}
 }
 
 // suspectWorkloads names the likeliest suspects that run in the cluster.
 func (d *dossier) suspectWorkloads(s *runtime.Scope) (names []string) {
-	for _, c := range reason(s, *d, s.Quieter()).ranked {
-		if _, runs := d.Workloads[c.service]; runs && len(names) < maxPodLogs {
-			names = append(names, c.service)
+	for _, c := range reason(s, *d, s.Quieter()).Hypotheses {
+		if _, runs := d.Workloads[c.Subject]; runs && len(names) < maxPodLogs {
+			names = append(names, c.Subject)
 		}
 	}
 	return names
@@ -98,11 +98,14 @@ func (d *dossier) suspectWorkloads(s *runtime.Scope) (names []string) {
 
 // services lists every service that the evidence names.
 func (d *dossier) services() []string {
-	names := slices.Clone(d.Services)
-	for _, call := range d.Calls {
+	var names []string
+	for _, component := range d.Seen.Components {
+		names = append(names, component.Name)
+	}
+	for _, call := range d.Seen.Calls {
 		names = append(names, call.Caller, call.Callee)
 	}
-	for _, change := range d.Changes {
+	for _, change := range d.Seen.Changes {
 		names = append(names, change.Service)
 	}
 	return distinct(names)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -37,9 +38,11 @@ func DefineRecheck(tools ...runtime.Binding) runtime.Investigation {
 // Recheck is what a recheck starts from.
 type Recheck struct {
 	// Of is the incident's session, and Paged the service that its page was about.
-	Of       string          `json:"of"`
-	Paged    string          `json:"paged,omitempty"`
-	Symptoms []calls.Symptom `json:"symptoms" jsonschema:"minItems=1"`
+	Of       string            `json:"of"`
+	Paged    string            `json:"paged,omitempty"`
+	Symptoms []anomaly.Earlier `json:"symptoms" jsonschema:"minItems=1"`
+	// Alerted has the words of its alerts' expressions, which name metrics that it may have read.
+	Alerted []string `json:"alerted,omitempty"`
 	// Earlier is the evidence that the incident read, and Evidence is the fresh.
 	Earlier  []source         `json:"earlier,omitempty"`
 	Evidence []artifacts.File `json:"evidence,omitempty"`
@@ -55,7 +58,7 @@ func RecheckOf(state *sessions.SessionArtifactContext) (Recheck, error) {
 	var (
 		input    Input
 		assessed assessment
-		h        hypothesis
+		h        struct{ Symptoms []anomaly.Earlier }
 	)
 	triaged, _ := state.Artifact("triage")
 	concluded, ok := state.Artifact("hypothesis")
@@ -68,11 +71,12 @@ func RecheckOf(state *sessions.SessionArtifactContext) (Recheck, error) {
 		}
 	}
 	r := Recheck{Of: state.ID, Paged: input.Page.Service, Earlier: assessed.Sources, Evidence: input.Evidence, Live: input.Live}
+	for _, alert := range input.Page.Alerts {
+		r.Alerted = distinct(append(r.Alerted, alert.Metrics...))
+	}
 	for i, s := range h.Symptoms {
-		if i == 0 || s.Strength >= convincing { // a slighter one may have been chance, and so may outlast the fix
-			r.Symptoms = append(r.Symptoms, calls.Symptom{
-				Service: s.Service, Source: s.Source, Kind: s.Kind, What: s.What, Strength: s.Strength, Onset: s.Onset, Series: s.Series,
-			})
+		if i == 0 || s.Strength >= anomaly.Convincing { // a slighter one may have been chance, and so may outlast the fix
+			r.Symptoms = append(r.Symptoms, s)
 		}
 	}
 	if len(r.Symptoms) == 0 {
@@ -90,8 +94,8 @@ func (r Recheck) fresh(files []artifacts.File) bool {
 
 // comparison has an outcome for each symptom, in order.
 type comparison struct {
-	Outcomes []calls.Outcome  `json:"outcomes"`
-	Report   artifacts.Report `json:"report"`
+	Outcomes []anomaly.Outcome `json:"outcomes"`
+	Report   artifacts.Report  `json:"report"`
 }
 
 // compareAgain asks the files and the live source of each kind. Where they differ,
@@ -102,13 +106,13 @@ func compareAgain(s *runtime.Scope) (comparison, error) {
 	var fresh assessment
 	fresh.Sources, c.Report.Coverage = survey(s, r.Evidence)
 	for _, symptom := range r.Symptoms {
-		c.Outcomes = append(c.Outcomes, calls.Outcome{State: artifacts.Skipped, Clause: "the fresh evidence has no " + symptom.Source.Noun()})
+		c.Outcomes = append(c.Outcomes, anomaly.Outcome{State: artifacts.Skipped, Clause: "the fresh evidence has no " + noun(symptom.Source)})
 	}
 	for _, target := range []calls.Target{calls.KubernetesTarget, calls.MetricsTarget, calls.TracesTarget, calls.LogsTarget} {
-		q := calls.RecheckQuery{Query: calls.Query{Paged: r.Paged}}
+		q := calls.RecheckQuery{Query: calls.Query{Paged: r.Paged, Alerted: r.Alerted}}
 		var places []int
 		for i, symptom := range r.Symptoms {
-			if q.Services = distinct(append(q.Services, symptom.Service)); symptom.Source == target {
+			if q.Services = distinct(append(q.Services, symptom.Service)); calls.Target(symptom.Source) == target {
 				q.Symptoms, places = append(q.Symptoms, symptom), append(places, i)
 			}
 		}
@@ -129,8 +133,8 @@ func compareAgain(s *runtime.Scope) (comparison, error) {
 func (c *comparison) ask(s *runtime.Scope, tool runtime.Tool[calls.RecheckQuery, calls.Outcomes], q calls.RecheckQuery, places []int) {
 	answer, err := tool.Call(s, q)
 	if err != nil {
-		answer.Gaps = []artifacts.Check{runtime.Gap(q.Symptoms[0].Source.Noun(), err)}
-		answer.Outcomes = slices.Repeat([]calls.Outcome{{State: artifacts.Skipped, Clause: "the " + q.Symptoms[0].Source.Noun() + " could not be read"}}, len(places))
+		answer.Gaps = []artifacts.Check{runtime.Gap(noun(q.Symptoms[0].Source), err)}
+		answer.Outcomes = slices.Repeat([]anomaly.Outcome{{State: artifacts.Skipped, Clause: "the " + noun(q.Symptoms[0].Source) + " could not be read"}}, len(places))
 	}
 	c.Report = c.Report.Merge(artifacts.Report{Coverage: answer.Gaps, Assumptions: answer.Assumptions})
 	for i, outcome := range answer.Outcomes {

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -27,7 +29,7 @@ func recommend(s *runtime.Scope) (advice, error) {
 	case insufficientEvidence:
 		r = investigateMore(verdict)
 	default:
-		r = respond(verdict, *h.Cause)
+		r = respond(h)
 	}
 	paged := runtime.Artifact[dossier](s).Runbook
 	if !verdict.Abstained {
@@ -49,12 +51,12 @@ func recommend(s *runtime.Scope) (advice, error) {
 func suspectsRunbook(s *runtime.Scope, h hypothesis) calls.Runbook {
 	d, files := runtime.Artifact[dossier](s), runtime.Artifact[assessment](s).files(calls.RunbookTarget)
 	service := h.Report.Verdict.Suspects[0].Service
-	longer := slices.DeleteFunc(d.services(), func(other string) bool { return !mentions(other, service) || mentions(service, other) })
+	longer := slices.DeleteFunc(d.services(), func(other string) bool { return !cause.Mentions(other, service) || cause.Mentions(service, other) })
 	i := slices.IndexFunc(files, func(f artifacts.File) bool { // cart.md, and not cart-db.md
 		name := path.Base(f.Name)
-		return mentions(name, service) && !slices.ContainsFunc(longer, func(other string) bool { return mentions(name, other) })
+		return cause.Mentions(name, service) && !slices.ContainsFunc(longer, func(other string) bool { return cause.Mentions(name, other) })
 	})
-	if i < 0 || key(service) == key(runtime.Input[Input](s).Page.subject(d.Calls)) {
+	if i < 0 || key(service) == key(runtime.Input[Input](s).Page.subject(d.Seen.Calls)) {
 		return calls.Runbook{}
 	}
 	// One that cannot be read is a failed check already.
@@ -69,12 +71,19 @@ func validateDeployment(b blame) artifacts.Recommendation {
 		Steps: []artifacts.Claim{
 			artifacts.Cited("Read what it changed, and compare errors and latency between instances that have it and any that do not.", b.Change.Evidence),
 			{Text: "Check that it holds no migration or other one-way change, which would make a rollback unsafe."},
-			{Text: fmt.Sprintf("Roll %s back to %s, and watch whether the symptoms end.", b.Service, previous(b.Change))},
+			{Text: rollBack(b) + ", and watch whether the symptoms end."},
 		},
 	}
 }
 
-func previous(c calls.Change) string {
+func rollBack(b blame) string {
+	if b.Change.Commit {
+		return fmt.Sprintf("Revert the commit %s and deploy %s again", b.Change.Version, b.Service)
+	}
+	return fmt.Sprintf("Roll %s back to %s", b.Service, previous(b.Change))
+}
+
+func previous(c anomaly.Change) string {
 	if c.Previous == "" {
 		return "the version before"
 	}
@@ -82,10 +91,11 @@ func previous(c calls.Change) string {
 }
 
 // respond gives the play for the hypothesis, or else the remedy that the fault carries.
-func respond(verdict artifacts.Verdict, cause calls.Sign) artifacts.Recommendation {
-	p, suspects := playFor(verdict.Label), verdict.Suspects
-	r := artifacts.Recommendation{Name: p.recommendation, Risk: p.risk, Summary: fmt.Sprintf(p.summary, suspects[0].Service)}
-	if remedy := cause.Remedy; remedy != nil {
+func respond(h hypothesis) artifacts.Recommendation {
+	verdict, shown := h.Report.Verdict, h.Cause
+	p, suspects := h.play(), verdict.Suspects
+	r := artifacts.Recommendation{Name: p.recommendation, Risk: p.risk, Summary: p.summary}
+	if remedy := shown.Remedy; remedy != nil {
 		r, p.steps = artifacts.Recommendation{Name: "mend_" + verdict.Label, Risk: artifacts.Medium, Summary: sentence(remedy.Summary)}, nil
 		if remedy.Risk != "" {
 			r.Steps = []artifacts.Claim{{Text: sentence(remedy.Risk)}}
@@ -93,10 +103,10 @@ func respond(verdict artifacts.Verdict, cause calls.Sign) artifacts.Recommendati
 	}
 	for i, step := range p.steps {
 		if r.Steps = append(r.Steps, artifacts.Claim{Text: step}); i == 0 {
-			r.Steps[0].Evidence = cause.Evidence[:1]
+			r.Steps[0].Evidence = shown.Evidence[:1]
 		}
 	}
-	if len(suspects) > 1 && cause.Remedy == nil { // a mistake that the cluster shows is not in doubt
+	if len(suspects) > 1 && shown.Remedy == nil && suspects[1].Probability >= notable/10 { // a mistake that the cluster shows is not in doubt
 		r.Steps = append(r.Steps, artifacts.Cited(fmt.Sprintf("If it proves healthy, go on to %s.", suspects[1].Service), suspects[1].For[0].Evidence...))
 	}
 	return r

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -95,7 +96,7 @@ func (p pivots) changes(s *runtime.Scope, about aboutService) (claims []artifact
 	}) {
 		err = errors.Join(err, answer.Err)
 		for _, c := range answer.Value.Changes {
-			if touches(c, about.Service) && shipped(c) {
+			if cause.Touches(c, about.Service) && cause.Shipped(c) {
 				claims = append(claims, artifacts.Cited(fmt.Sprintf("The %s was made at %s.", describe(c, ""), c.Time.Format(time.RFC3339)), c.Evidence))
 			}
 		}

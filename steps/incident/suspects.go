@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/sessions/artifacts"
-	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 
 // How much of the ranking a handoff shows.
@@ -18,21 +19,28 @@ const (
 	maxChanges  = 5
 )
 
-// suspects makes the case for and against each of the likeliest services.
-func (r reasoning) suspects(prime *candidate, b *blame) []artifacts.Suspect {
-	suspects := []artifacts.Suspect{}
-	if b != nil && prime == nil {
-		suspects = append(suspects, artifacts.Suspect{Service: b.Service, For: []artifacts.Claim{b.claim(), b.Agreement}})
+// signalOf names a sign as a finding.
+func signalOf(s anomaly.Sign) string {
+	if s.Series != nil && s.Kind != cause.StoppedCalling {
+		return s.Kind + "_shift"
 	}
-	for _, c := range r.ranked {
-		if len(suspects) == maxSuspects || b != nil && prime == nil && key(c.service) == key(b.Service) {
-			continue
+	return s.Kind
+}
+
+func (r reasoning) likeliest() []*cause.Hypothesis {
+	return r.Hypotheses[:min(len(r.Hypotheses), maxSuspects)]
+}
+
+// suspects makes the case for and against each of the likeliest causes.
+func (r reasoning) suspects(b *blame) []artifacts.Suspect {
+	suspects, onRecord := []artifacts.Suspect{}, b != nil && r.Prime() == nil
+	if onRecord {
+		suspects = append(suspects, artifacts.Suspect{Service: b.Service, For: append(b.claims(), b.Agreement)})
+	}
+	for _, h := range r.likeliest() {
+		if len(suspects) < maxSuspects && (!onRecord || key(h.Subject) != key(b.Service)) {
+			suspects = append(suspects, r.suspect(h))
 		}
-		suspect := artifacts.Suspect{Service: c.service, For: r.caseFor(c), Against: r.caseAgainst(c, prime)}
-		if c == prime && b != nil {
-			suspect.For = slices.Insert(suspect.For, 0, b.claim())
-		}
-		suspects = append(suspects, suspect)
 	}
 	for i := range suspects {
 		suspects[i].Evidence = artifacts.Support(suspects[i].For...)
@@ -40,115 +48,141 @@ func (r reasoning) suspects(prime *candidate, b *blame) []artifacts.Suspect {
 	return suspects
 }
 
-func (r reasoning) caseFor(c *candidate) []artifacts.Claim {
-	var claims []artifacts.Claim
-	for i, sign := range c.signs[:min(len(c.signs), maxSigns)] {
-		if i == 0 || sign.Trouble() {
-			claims = append(claims, claimOf(sign))
-		}
+func (r reasoning) suspect(h *cause.Hypothesis) artifacts.Suspect {
+	s := artifacts.Suspect{Service: h.Subject, Fault: string(h.Fault), Probability: rounded(h.Probability), For: r.caseFor(h), Against: r.caseAgainst(h)}
+	s.Evidence = artifacts.Support(s.For...)
+	return s
+}
+
+func (r reasoning) caseFor(h *cause.Hypothesis) (claims []artifacts.Claim) {
+	if h.Change != nil {
+		claims = blame{Blame: *h.Change}.claims()
+	}
+	for _, o := range h.Shows[:min(len(h.Shows), maxSigns)] {
+		claims = append(claims, o.Claim())
 	}
 	for _, quote := range r.dossier.Quotes {
-		if key(quote.Service) == key(c.service) && !strings.Contains(c.signs[0].What, quote.Text) {
+		if key(quote.Service) == key(h.Subject) && !strings.Contains(h.Shows[0].What, quote.Text) {
 			claims = append(claims, artifacts.Cited("Its container's log says: "+quote.Text, quote.Evidence))
 		}
 	}
-	if c.route != nil {
-		claims = append(claims, artifacts.Cited(fmt.Sprintf("The paged service depends on it: %s.", c.route), c.route.evidence()...))
-	}
-	var victims []string
-	var harm, tie []artifacts.EvidenceID
-	for _, other := range r.ranked {
-		if other != c && other.root() == c {
-			victims, harm = append(victims, other.service), append(harm, other.signs[0].Evidence[0])
-			if other.cause == c && tie == nil {
-				tie = other.via.evidence()
-			}
+	if h.Route != nil {
+		names, cited := []string{h.Route[0].Caller}, []artifacts.EvidenceID(nil)
+		for _, call := range h.Route {
+			names, cited = append(names, call.Callee), append(cited, call.Evidence)
 		}
+		claims = append(claims, artifacts.Cited(fmt.Sprintf("The paged service depends on it: %s.", strings.Join(names, " → ")), cited...))
 	}
-	if len(victims) > 0 {
+	if len(h.Explains) > 0 {
 		const named = 3
-		claims = append(claims, artifacts.Cited(
-			fmt.Sprintf("Those that depend on it got worse with it: %s.", text.Some(victims, named)), append(tie, harm[:min(len(harm), named)]...)...))
+		var victims []string
+		var harm []artifacts.EvidenceID
+		for _, o := range h.Explains {
+			victims, harm = append(victims, cmp.Or(o.Caller, o.Service)), append(harm, o.Evidence[0])
+		}
+		claims = append(claims, artifacts.Cited(fmt.Sprintf("It would explain the trouble in %s.", text.Some(victims, named)), harm[:min(len(harm), named)]...))
 	}
 	return claims
 }
 
-func (r reasoning) caseAgainst(c, prime *candidate) []artifacts.Claim {
-	var claims []artifacts.Claim
-	against := func(format string, cited []artifacts.EvidenceID, args ...any) {
+func (r reasoning) caseAgainst(h *cause.Hypothesis) (claims []artifacts.Claim) {
+	own, first := h.Shows[0].Evidence[:1:1], r.Hypotheses[0]
+	against := func(cited []artifacts.EvidenceID, format string, args ...any) {
 		claims = append(claims, artifacts.Cited(fmt.Sprintf(format, args...), cited...))
 	}
-	own := c.signs[0].Evidence[:1:1]
 	switch {
-	case c.cause != nil:
-		against("It depends on %s, whose trouble can account for its own, so it is more likely a victim.",
-			append(c.via.evidence(), c.cause.signs[0].Evidence[0]), c.cause.service)
-	case c.signs[0].Old():
-		against("It was already so when the incident's recording begins.", own)
-	case c.signs[0].Commonplace():
-		against("Healthy clusters show the like of it too.", own)
-	case !c.symptomatic() && c != prime:
-		against("Only its traffic, its waiting for others or other context moved, which is no fault by itself.", own)
-	case c.score < convincing:
-		against("The sign is slight beside its usual variation, or is not the kind that the page reports.", own)
-	case prime != nil && c != prime:
-		against("Its signs are weaker, or explain less, than those of %s.", append(own, prime.signs[0].Evidence[0]), prime.service)
+	case h.Rival != nil:
+		against(append(own, h.Rival.Shows[0].Evidence[0]), "The trouble in %s can account for its own, so it may be a victim.", h.Rival.Subject)
+	case h.Shows[0].Strength < anomaly.Convincing:
+		against(own, "The sign is slight: healthy systems show the like of it too.")
+	case h != first && len(h.Objections) == 0:
+		against(append(own, first.Shows[0].Evidence[0]), "Its signs are weaker, or explain less, than those of %s.", first.Subject)
 	}
-	if c.apart && c.cause == nil {
-		against("The call graph has no route to it from %s.", own, r.page.Service)
-	}
-	if steady := r.steady(r.page.Service); steady != "" && c == prime {
-		against("The metrics of %s itself stayed at their baseline.", []artifacts.EvidenceID{steady}, r.page.Service)
+	claims = append(claims, h.Objections...)
+	if steady := r.Healthy(r.page.Service); steady != "" && h == first {
+		against([]artifacts.EvidenceID{steady}, "The metrics of %s itself stayed at their baseline.", r.page.Service)
 	}
 	return claims
 }
 
 // observations lists what was seen, whatever it means: as findings, and in time.
-func (r reasoning) observations(prime *candidate, b *blame, severity artifacts.Severity) ([]artifacts.Finding, []artifacts.Moment) {
-	var findings []artifacts.Finding
-	var timeline []artifacts.Moment
+func (r reasoning) observations(b *blame, severity artifacts.Severity) (findings []artifacts.Finding, timeline []artifacts.Moment) {
 	find := func(signal string, severity artifacts.Severity, service string, claim artifacts.Claim) {
 		finding := artifacts.Finding{Signal: signal, Severity: severity, Summary: claim.Text, Evidence: claim.Evidence}
 		if service != "" {
 			finding.Entities = map[string]string{"service": service}
 		}
-		findings = append(findings, finding)
+		if !slices.ContainsFunc(findings, func(f artifacts.Finding) bool { return f.Summary == claim.Text }) {
+			findings = append(findings, finding)
+		}
 	}
-	changed := func(c calls.Change, service string) {
+	changed := func(c anomaly.Change, service string) {
 		timeline = append(timeline, artifacts.Moment{Time: c.Time, Claim: artifacts.Cited("The "+describe(c, service)+" was made.", c.Evidence)})
 	}
 
 	if b != nil {
-		find("change_before_onset", severity, b.Service, b.claim())
+		find("change_before_onset", severity, b.Service, b.claims()[0])
 		changed(b.Change, b.Service)
 	}
-	for _, c := range r.ranked[:min(len(r.ranked), maxSuspects)] {
-		sign, grade := c.signs[0], artifacts.Low
-		if c == prime {
+	prime := r.Prime()
+	for _, h := range r.likeliest() {
+		grade := artifacts.Low
+		if h == prime {
 			grade = severity
 		}
-		find(signalOf(sign), grade, c.service, claimOf(sign))
-		if prime != nil && c.root() == prime && !sign.Onset.IsZero() {
-			timeline = append(timeline, artifacts.Moment{Time: sign.Onset, Claim: artifacts.Cited(c.service+": "+sign.What+".", sign.Evidence...)})
+		find(signalOf(h.Shows[0].Sign), grade, h.Subject, h.Shows[0].Claim())
+	}
+	if prime != nil {
+		for _, o := range slices.Concat(prime.Shows[:1], prime.Explains[:min(len(prime.Explains), maxSuspects-1)]) {
+			if !o.Onset.IsZero() {
+				timeline = append(timeline, artifacts.Moment{Time: o.Onset, Claim: artifacts.Cited(o.Service+": "+o.What+".", o.Evidence...)})
+			}
 		}
 	}
-	for _, c := range r.notable(b) {
-		find("change_not_blamed", artifacts.Info, c.Service, r.acquit(c, prime))
+	for _, c := range r.notableChanges(b) {
+		find("change_not_blamed", artifacts.Info, c.Service, r.acquit(c))
 		changed(c, "")
 	}
 	return findings, timeline
 }
 
-// notable picks the changes that a reader would ask about: those that concern
-// the paged service first, then the latest.
-func (r reasoning) notable(b *blame) []calls.Change {
-	changes := slices.DeleteFunc(slices.Clone(r.dossier.Changes), func(c calls.Change) bool { return b != nil && touches(c, b.Service) && !c.Time.After(b.Change.Time) })
-	distance := func(c calls.Change) int {
-		if touches(c, r.page.Service) || r.concerns(c.Service) {
-			return 0
-		}
-		return 1
+// path leads from the cause to the paged service, with what each one on the way showed.
+func (r reasoning) path(prime *cause.Hypothesis) (hops []artifacts.Hop) {
+	if prime.Route == nil {
+		return nil
 	}
-	slices.SortStableFunc(changes, func(a, b calls.Change) int { return cmp.Or(distance(a)-distance(b), b.Time.Compare(a.Time)) })
-	return changes[:min(len(changes), maxChanges)]
+	hop := func(service string, o cause.Observation) artifacts.Hop {
+		if key(o.Service) != key(service) {
+			return artifacts.Hop{Service: service, Claim: o.Claim()}
+		}
+		return artifacts.Hop{Service: service, Claim: artifacts.Cited(sentence(o.Clause()), o.Evidence...)}
+	}
+	hops = append(hops, hop(prime.Subject, prime.Shows[0]))
+	for _, call := range slices.Backward(prime.Route) {
+		if i := slices.IndexFunc(prime.Explains, func(o cause.Observation) bool { return key(o.Service) == key(call.Caller) }); i >= 0 {
+			hops = append(hops, hop(call.Caller, prime.Explains[i]))
+		} else {
+			hops = append(hops, artifacts.Hop{Service: call.Caller, Claim: artifacts.Cited("It calls "+call.Callee+".", call.Evidence)})
+		}
+	}
+	return hops
+}
+
+// symptoms lists the trouble of the cause and of the paged service, where it can be
+// looked for again. A node that is only inferred shows none but that of its services.
+func (r reasoning) symptoms(prime *cause.Hypothesis) (signs []anomaly.Sign) {
+	showing := [][]cause.Observation{prime.Shows, r.Trouble(r.page.Service)}
+	if top := prime.Shows[0]; top.Source == anomaly.Metrics && len(top.Affected) > 0 {
+		showing[0] = prime.Explains
+	}
+	for _, all := range showing {
+		all = slices.DeleteFunc(slices.Clone(all), func(o cause.Observation) bool {
+			unmeasurable := o.Source == anomaly.Page || o.Symptom == anomaly.Restarts && o.Series == nil
+			return unmeasurable || !o.Symptom.Trouble() || slices.ContainsFunc(signs, func(s anomaly.Sign) bool { return s.Evidence[0] == o.Evidence[0] })
+		})
+		for _, o := range all[:min(len(all), maxSigns)] {
+			signs = append(signs, o.Sign)
+		}
+	}
+	return signs
 }

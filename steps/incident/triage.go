@@ -17,8 +17,6 @@ import (
 type assessment struct {
 	Severity    artifacts.Severity `json:"severity"`
 	BlastRadius string             `json:"blast_radius" jsonschema:"enum=all users,enum=some users,enum=internal,enum=unknown"`
-	// Complaints are the kinds of symptom that the page reports.
-	Complaints []string `json:"complaints,omitempty"`
 	// Sources are the evidence files that were recognised.
 	Sources []source         `json:"sources,omitempty"`
 	Report  artifacts.Report `json:"report"`
@@ -51,12 +49,6 @@ func triage(s *runtime.Scope) (assessment, error) {
 	page, said := input.Page, input.Page.prose()
 
 	a := assessment{Severity: cmp.Or(page.SeverityHint, severity(said)), BlastRadius: blastRadius(said)}
-	if said.says(slowness) {
-		a.Complaints = append(a.Complaints, calls.Latency)
-	}
-	if said.says(failing) {
-		a.Complaints = append(a.Complaints, calls.Failures)
-	}
 	a.Sources, a.Report.Coverage = survey(s, input.Evidence)
 	a.Report.Facts = known(page, a)
 	a.Report.Questions = missing(input, a)

@@ -1,12 +1,15 @@
 package incident
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 
 // prose is the free text of a page, as clauses of lower-case words.
@@ -63,14 +66,18 @@ func keywords(text string) []string {
 	return slices.Compact(kept)
 }
 
-// mentions reports whether a text holds a name as whole words.
-func mentions(text, name string) bool {
-	return name != "" && strings.Contains(" "+strings.Join(words(text), " ")+" ", " "+strings.Join(words(name), " ")+" ")
-}
+func words(text string) []string { return anomaly.Words(text) }
 
-func words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
+// unCamel spells an alert's name as words: RedisDown as "Redis Down".
+func unCamel(name string) string { return humps().ReplaceAllString(name, "$1 $2") }
+
+var humps = text.Pattern(`([a-z])([A-Z])`)
+
+// key is how a service is looked up, since people spell names in any letter case.
+func key(service string) string { return text.Fold(service) }
+
+// noun names a source in a sentence.
+func noun(source anomaly.Source) string { return calls.Target(source).Noun() }
 
 func among(list string) func(string) bool {
 	return func(word string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -83,13 +90,3 @@ func sentence(clause string) string {
 }
 
 func clock(t time.Time) string { return t.UTC().Format("15:04 UTC") }
-
-func span(d time.Duration) string {
-	switch d = d.Abs(); {
-	case d < time.Minute:
-		return "less than a minute"
-	case d < 2*time.Hour:
-		return fmt.Sprintf("%.0f min", d.Minutes())
-	}
-	return fmt.Sprintf("%.0f h", d.Hours())
-}

@@ -23,13 +23,15 @@ type Target struct {
 	Job, Namespace string
 	// Expose writes its metrics in the text format.
 	Expose func(io.Writer)
+	// Handler serves them instead, in the format that Prometheus asks for. Native histograms need that.
+	Handler http.Handler
 }
 
 // Targets returns the shop's services.
 func (s Shop) Targets() []Target {
 	var all []Target
 	for i, svc := range services {
-		all = append(all, Target{svc.name, Namespace, func(w io.Writer) { s.expose(w, i) }})
+		all = append(all, Target{Job: svc.name, Namespace: Namespace, Expose: func(w io.Writer) { s.expose(w, i) }})
 	}
 	return all
 }
@@ -42,7 +44,11 @@ func Prometheus(tb testing.TB, targets ...Target) string {
 	program, dir := testenv.Program(tb, "prometheus"), tb.TempDir()
 	config := []byte("global: {scrape_interval: 1s}\nscrape_configs:\n")
 	for _, target := range targets {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if target.Handler != nil {
+				target.Handler.ServeHTTP(w, r)
+				return
+			}
 			w.Header().Set("Content-Type", "text/plain; version=0.0.4")
 			buffered := bufio.NewWriter(w)
 			target.Expose(buffered)
@@ -57,9 +63,10 @@ func Prometheus(tb testing.TB, targets ...Target) string {
 		tb.Fatal(err)
 	}
 	address := FreeAddress(tb)
-	ready := "/api/v1/query?query=" + url.QueryEscape(fmt.Sprint("sum(max_over_time(up[5m])) == ", len(targets)))
+	ready := "/api/v1/query?query=" + url.QueryEscape(fmt.Sprint("sum(max_over_time(up{instance=~`127.*`}[5m])) == ", len(targets)))
 	Start(tb, "http://"+address+ready, `"value"`, program,
-		"--config.file="+path, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address, "--log.level=error")
+		"--config.file="+path, "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+address, "--log.level=error",
+		"--enable-feature=native-histograms")
 	return "http://" + address
 }
 

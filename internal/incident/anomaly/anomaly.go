@@ -1,8 +1,13 @@
-// Package anomaly is the vocabulary in which traces and logs say what changed
-// in a service. It does no I/O, so that steps may import it.
+// Package anomaly is the vocabulary in which metrics, traces, logs and a cluster say
+// what is wrong with a system, and what is well. It does no I/O, so that steps may
+// import it.
 package anomaly
 
-import "time"
+import (
+	"time"
+
+	"github.com/casebook/casebook/sessions/artifacts"
+)
 
 // The scale of Strength.
 const (
@@ -33,9 +38,9 @@ const (
 	SurgingPattern Kind = "surging_pattern"
 )
 
-// An Anomaly is one change in one service.
+// An Anomaly is a change in traces or logs. It becomes a [Sign] once its line is cited.
 type Anomaly struct {
-	// Service is the one to blame. For SlowLink it is the callee, unless all
+	// Service is where it was seen. For SlowLink it is the callee, unless all
 	// the slow links have another end in common.
 	Service string `json:"service"`
 	Kind    Kind   `json:"kind"`
@@ -48,9 +53,39 @@ type Anomaly struct {
 	Onset time.Time `json:"onset,omitzero"`
 	// Caller is the service at the near end of a slow link or a failed call.
 	Caller string `json:"caller,omitempty"`
+	// Symptom is set where Kind alone does not say it.
+	Symptom Symptom `json:"symptom,omitempty"`
+	// Outbound says that it is about the service's calls to Peer.
+	Outbound bool `json:"outbound,omitempty"`
+	Peer     Peer `json:"peer,omitzero"`
+	// Replica is set if most of the service's replicas do not show it.
+	Replica string `json:"replica,omitempty"`
 	// File, Line and Quote give a span or a line that shows it. Secrets in
 	// Quote and What are masked.
 	File  string `json:"file"`
 	Line  int    `json:"line"`
 	Quote string `json:"quote"`
+}
+
+// Sign returns the anomaly as a sign that cites the given evidence.
+func (a Anomaly) Sign(source Source, evidence artifacts.EvidenceID) Sign {
+	s := Sign{
+		Service: a.Service, Replica: a.Replica, Caller: a.Caller, Source: source, Kind: string(a.Kind), Symptom: a.Symptom,
+		What: a.What, Strength: a.Strength, Onset: a.Onset, OnsetBy: a.Onset, Evidence: []artifacts.EvidenceID{evidence},
+	}
+	if a.Outbound {
+		s.Peer = &a.Peer
+	}
+	switch {
+	case a.Symptom != "":
+	case a.Kind == SlowSelf:
+		s.Symptom = OwnTime
+	case a.Kind == SlowLink:
+		s.Symptom = Latency
+	case a.Caller != "":
+		s.Symptom = Failures
+	default:
+		s.Symptom = Exceptions
+	}
+	return s
 }

@@ -9,7 +9,7 @@ import (
 // faint is the strength below which an anomaly is not worth a reader's time.
 const faint = 0.5
 
-// Strongest returns the strongest anomaly of each kind in each service,
+// Strongest returns the strongest anomaly of each kind and symptom in each service or call,
 // strongest first, without the faintest. Strengths are rounded to two decimals,
 // and the result does not depend on the order of found.
 func Strongest(found []Anomaly) []Anomaly {
@@ -25,11 +25,13 @@ func Strongest(found []Anomaly) []Anomaly {
 	type key struct {
 		service string
 		kind    Kind
+		symptom Symptom
+		peer    Peer
 	}
 	seen := map[key]bool{}
 	var kept []Anomaly
 	for _, a := range all {
-		if k := (key{a.Service, a.Kind}); a.Strength >= faint && !seen[k] {
+		if k := (key{a.Service, a.Kind, a.Symptom, a.Peer}); a.Strength >= faint && !seen[k] {
 			seen[k] = true
 			kept = append(kept, a)
 		}

@@ -37,8 +37,11 @@ type Change struct {
 	Status      string
 	Environment string
 	Paths       []string // the files touched
-	Line        int      // where the record begins; 0 for a commit
-	Zoneless    bool     // the time had no zone, and was taken as UTC
+	// Diff quotes the first lines of a commit that change what runs. OnlyComments says that none does.
+	Diff         string
+	OnlyComments bool
+	Line         int  // where the record begins; 0 for a commit
+	Zoneless     bool // the time had no zone, and was taken as UTC
 }
 
 // Read reads a file of records, whose format it tells from the content. A

@@ -57,9 +57,9 @@ func TestFields(t *testing.T) {
 		`[{"id":9007199254740993,"sha":"c0ffee","ref":"main","task":"deploy","environment":"production","description":null,
 		  "creator":{"login":"ci-bot"},"created_at":"2026-03-01T10:00:00Z","updated_at":"2026-03-02T10:00:00Z",
 		  "payload":"{\"service\":\"cart\"}"},
-		 {"id":7,"sha":"decade","payload":{},"repository_url":"https://git.example/repos/shop/web","created_at":"2026-03-01T09:00:00Z"}]`: "[{web 2026-03-01 09:00:00 +0000 UTC  7 decade      [] 4 false} " +
-			"{cart 2026-03-01 10:00:00 +0000 UTC deploy 9007199254740993 c0ffee   ci-bot  production [] 1 false}]",
-		"id,type,app,when,old version,tag,notes,by,result,env,files\n#4,config,cart,13/03/2026 9:00,v1,v2,Pool,ops,ok,prod,a.go; b.go\n": "[{cart 2026-03-13 09:00:00 +0000 UTC config #4 v2 v1 Pool ops ok prod [a.go b.go] 2 true}]",
+		 {"id":7,"sha":"decade","payload":{},"repository_url":"https://git.example/repos/shop/web","created_at":"2026-03-01T09:00:00Z"}]`: "[{web 2026-03-01 09:00:00 +0000 UTC  7 decade      []  false 4 false} " +
+			"{cart 2026-03-01 10:00:00 +0000 UTC deploy 9007199254740993 c0ffee   ci-bot  production []  false 1 false}]",
+		"id,type,app,when,old version,tag,notes,by,result,env,files\n#4,config,cart,13/03/2026 9:00,v1,v2,Pool,ops,ok,prod,a.go; b.go\n": "[{cart 2026-03-13 09:00:00 +0000 UTC config #4 v2 v1 Pool ops ok prod [a.go b.go]  false 2 true}]",
 		"[]":                 "[]",
 		`{"deployments":[]}`: "[]",
 	} {

@@ -30,14 +30,18 @@ const maxGitOutput = 32 << 20
 // It runs the user's git, which must be 2.31 or later, and lets nothing in the
 // repository's configuration start a program or reach the network.
 func ReadGit(ctx context.Context, dir string, since, until time.Time) ([]Change, error) {
-	out, err := gitLog(ctx, dir, since, until)
+	out, err := gitLog(ctx, dir, since, until, "--name-only", "-z", "--format=%x00%H%x00%P%x00%ct%x00%an%x00%s", "--max-count="+strconv.Itoa(maxCommits))
 	if err != nil {
 		return nil, fmt.Errorf("read the git log of %s: %w", dir, err)
 	}
-	return parseLog(strings.ToValidUTF8(string(out), "\ufffd"))
+	commits, err := parseLog(strings.ToValidUTF8(string(out), "\ufffd"))
+	if len(commits) > 0 {
+		readDiffs(ctx, dir, since, until, commits)
+	}
+	return commits, err
 }
 
-func gitLog(ctx context.Context, dir string, since, until time.Time) ([]byte, error) {
+func gitLog(ctx context.Context, dir string, since, until time.Time, output ...string) ([]byte, error) {
 	top, err := filepath.Abs(dir)
 	if err == nil {
 		top, err = filepath.EvalSymlinks(top)
@@ -46,7 +50,7 @@ func gitLog(ctx context.Context, dir string, since, until time.Time) ([]byte, er
 		return nil, err
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", logArguments(top, since, until)...)
+	cmd := exec.CommandContext(ctx, "git", logArguments(top, since, until, output)...)
 	cmd.Env, cmd.Stderr, cmd.WaitDelay = gitEnvironment(top), &stderr, time.Second
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
@@ -68,7 +72,7 @@ func gitLog(ctx context.Context, dir string, since, until time.Time) ([]byte, er
 	return out, readErr
 }
 
-func logArguments(top string, since, until time.Time) []string {
+func logArguments(top string, since, until time.Time, output []string) []string {
 	args := []string{
 		"-C", top, "--no-pager", "--no-replace-objects", "--no-optional-locks",
 		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showRoot=false",
@@ -77,9 +81,9 @@ func logArguments(top string, since, until time.Time) []string {
 		"--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-mailmap", "--no-notes", "-O" + os.DevNull,
 		// These fix the output, whatever the configuration prefers.
 		"--no-color", "--no-renames", "--no-relative", "--ignore-submodules=none", "--encoding=UTF-8",
-		"--first-parent", "--diff-merges=first-parent", "--name-only", "-z",
-		"--format=%x00%H%x00%P%x00%ct%x00%an%x00%s", "--max-count=" + strconv.Itoa(maxCommits),
+		"--first-parent", "--diff-merges=first-parent",
 	}
+	args = append(args, output...)
 	if since.Unix() > 0 {
 		args = append(args, fmt.Sprintf("--since=@%d +0000", since.Unix()))
 	}

@@ -152,3 +152,23 @@ func TestRepositoryCannotRunAProgram(t *testing.T) {
 		t.Error("the repository's program ran")
 	}
 }
+
+func TestACommitSaysWhatItChanged(t *testing.T) {
+	r := newRepository(t)
+	for _, content := range []string{"timeout: 5s\n", "# in seconds\ntimeout: 5s\n", "# in seconds\ntimeout: 50ms\n"} {
+		r.write("web.yaml", content)
+		r.commit("Tune")
+	}
+	all, err := changes.ReadGit(t.Context(), r.dir, at(1), at(9))
+	if err != nil || len(all) != 2 {
+		t.Fatalf("got %+v, %v", all, err)
+	}
+	if comment, setting := all[0], all[1]; !comment.OnlyComments || setting.OnlyComments || setting.Diff != "web.yaml: -timeout: 5s +timeout: 50ms" {
+		t.Errorf("got %+v", all)
+	}
+	for file, runs := range map[string]bool{"web/main.go": true, "web/README.md": false, "web/main_test.go": false, "docs/site.yaml": false, "requirements.txt": true} {
+		if changes.Runs(file) != runs {
+			t.Errorf("%s: want %t", file, runs)
+		}
+	}
+}

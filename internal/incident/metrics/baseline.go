@@ -30,9 +30,13 @@ type Shift struct {
 	// Deviations is the distance between them in units of the baseline's own
 	// spread. It is 0 for a move in the harmless direction.
 	Deviations float64
-	// Onset is the first sample of the departure, and Step the sampling interval.
-	Onset Point
-	Step  time.Duration
+	// Onset is the first sample of the departure, which had surely begun by OnsetBy.
+	Onset   Point
+	OnsetBy time.Time
+	// Growing is set for the use of a resource that climbed steadily.
+	Growing bool
+	// Recurring is set if the baseline held an earlier bout of the same, which was left out.
+	Recurring bool
 	// Old is set when the series was already at that level where its latest
 	// recording begins, so that only an older one shows a difference.
 	Old bool
@@ -40,15 +44,6 @@ type Shift struct {
 	Unproven bool
 	// Stopped is set for traffic that had never paused, and has ceased.
 	Stopped bool
-}
-
-// Strength puts the move on the scale of package anomaly. It grows with the
-// logarithm of the move, and more slowly once that is beyond doubt, since how
-// steady a series happens to be says little about where a fault began.
-func (s Shift) Strength() float64 {
-	const beyondDoubt = 4 // that is 16 spreads
-	bits := math.Log2(max(s.Deviations, 1))
-	return math.Round(100*min(bits, beyondDoubt+(bits-beyondDoubt)/3, 7)) / 100
 }
 
 // Compare judges points, which are in time order, around start. It reports
@@ -71,6 +66,7 @@ func Compare(points []Point, kind Kind, full float64, start time.Time) (Shift, b
 	}
 	up, down := w.shift(+1), w.shift(-1)
 	if down.Stopped = kind == Traffic && w.stopped(); down.Stopped || down.Deviations > up.Deviations {
+		down.Old, down.Unproven = down.Old && !down.Stopped, down.Unproven && !down.Stopped
 		return down, true
 	}
 	return up, true
@@ -103,25 +99,92 @@ func (w window) shift(sign float64) Shift {
 
 	// The page may be late, so the older half alone says roughly what is normal,
 	// and the departure is traced back from there.
-	halfway := (median(values[:max(w.from/2, minBaseline)]) + level) / 2
-	onset := w.from + max(slices.IndexFunc(values[w.from:], func(v float64) bool { return v >= halfway }), 0)
+	older := slices.Sorted(slices.Values(values[:max(w.from/2, minBaseline)]))
+	halfway := (quantile(older, 0.5) + level) / 2
+	quiet := quantile(older, 0.25) + (level-quantile(older, 0.25))/10
+	crossed := w.from + max(slices.IndexFunc(values[w.from:], func(v float64) bool { return v >= halfway }), 0)
 	first := w.recordingStart()
-	for onset > max(first, minBaseline) && values[onset-1] > halfway {
-		onset--
+	for crossed > max(first, minBaseline) && values[crossed-1] > halfway {
+		crossed--
 	}
+	onset := crossed
+	for onset > max(first, minBaseline) && values[onset-1] > quiet && values[max(onset-2, 0)] < values[onset] {
+		onset-- // down the slope of a climb
+	}
+	shift := Shift{Level: sign * level, Onset: w.points[onset], OnsetBy: w.points[crossed].Time.Add(w.step)}
+	shift.Growing = w.kind == Saturation && climbs(values[onset:])
+
 	before := values[:min(onset, w.from)]
+	older, recent := before[:min(first, len(before))], before[min(first, len(before)):]
+	if calm := withoutBouts(recent, quiet, halfway); len(calm) < len(recent) {
+		shift.Recurring, recent, before = true, calm, slices.Concat(older, calm)
+	}
 	normal := median(before)
 	spread := w.spread(before, normal, level)
-	if recent := before[min(first, len(before)):]; len(recent) > 0 {
+	if len(recent) > 0 {
 		normal = max(normal, median(recent)) // drift since an older recording is no incident
 	}
-
-	shift := Shift{Normal: sign * normal, Level: sign * level, Onset: w.points[onset], Step: w.step}
-	shift.Old, shift.Unproven = onset == first && first < w.from, onset == first
+	if shift.Growing { // its own climb is in its baseline, so only the jitter counts
+		shift.OnsetBy, spread = shift.Onset.Time.Add(w.step), min(spread, max(jitter(before), levelNoise*math.Abs(normal), math.SmallestNonzeroFloat32))
+	}
+	shift.Normal, shift.Old, shift.Unproven = sign*normal, onset == first && first < w.from, onset == first
 	if level > normal && (normal != 0 || lasts(values[w.from:], halfway)) {
 		shift.Deviations = (level - normal) / spread
 	}
 	return shift
+}
+
+// climbs reports whether values rise to their peak in many small steps, and hardly fall.
+func climbs(values []float64) bool {
+	const many = 6
+	values = values[:slices.Index(values, slices.Max(values))+1]
+	whole, rises, fallen := values[len(values)-1]-values[0], 0, 0.0
+	for i := 1; i < len(values); i++ {
+		switch step := values[i] - values[i-1]; {
+		case step > whole/3:
+			return false
+		case step > whole/float64(4*len(values)):
+			rises++
+		case step < 0:
+			fallen -= step
+		}
+	}
+	return rises >= max(many, len(values)/2) && fallen < whole/4
+}
+
+// jitter is the usual change from one sample to the next.
+func jitter(values []float64) float64 {
+	steps := make([]float64, len(values)-1)
+	for i := range steps {
+		steps[i] = math.Abs(values[i+1] - values[i])
+	}
+	return median(steps)
+}
+
+// withoutBouts leaves out the earlier bouts of a fault: runs above quiet that stay past
+// halfway for three samples. More than two of them are the series' habit, and stay.
+func withoutBouts(values []float64, quiet, halfway float64) []float64 {
+	var calm []float64
+	bouts := 0
+	for from := 0; from < len(values); {
+		to, high := from, 0
+		for ; to < len(values) && values[to] > quiet; to++ {
+			if values[to] > halfway {
+				high++
+			}
+		}
+		if high >= 3 {
+			bouts++
+		} else {
+			to = max(to, from+1)
+			calm = append(calm, values[from:to]...)
+		}
+		from = to
+	}
+	if bouts > 2 || len(calm) < max(2*minBaseline, len(values)/3) {
+		return values
+	}
+	return calm
 }
 
 // lasts reports whether two samples in a row reach a level, or the last one does.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 // Kind is what a series measures, which says which direction is bad.
@@ -20,7 +22,18 @@ const (
 	Saturation Kind = "saturation"
 	Traffic    Kind = "traffic"
 	Other      Kind = "other"
+	// StartTime is when a process started, in seconds since 1970.
+	StartTime Kind = "start_time"
 )
+
+// PeerLabels are those that name the far end of the calls that a service makes, best first.
+var PeerLabels = []string{
+	"peer", "peer_service", "service_peer_name", "dependency", "upstream", "downstream", "target", "destination", "backend",
+	"server_address", "net_peer_name", "client_name", "remote",
+}
+
+// outboundWords are those by which a metric says that it measures the calls that a service makes.
+const outboundWords = "client outbound outgoing egress upstream downstream dependency external"
 
 // vocabulary holds the words that metric names use for each kind. The first
 // kind to match wins: http_request_errors counts errors, not requests.
@@ -31,7 +44,7 @@ var vocabulary = []struct {
 	{Errors, "error errors err errs fail failed failure failures fault faults 5xx exceptions timeouts restarts dropped rejected"},
 	{Success, "availability available success successful uptime up ready healthy apdex"},
 	{Latency, "latency latencies duration delay lag rtt elapsed responsetime"},
-	{Saturation, "cpu memory mem heap rss disk load queue backlog saturation utilization utilisation usage throttled connections pool"},
+	{Saturation, "cpu memory mem heap rss disk load queue backlog saturation utilization utilisation usage throttled connections pool inflight lock locks deadlocks evictions"},
 	{Latency, "p50 p75 p90 p95 p99 p999 time ms milliseconds seconds"},
 	{Traffic, "request requests req rps qps throughput traffic calls hits"},
 }
@@ -50,6 +63,9 @@ func KindOf(s Series, service, title string) Kind {
 		if value := s.Labels[label]; len(value) == 3 && value[0] == '5' && !strings.Contains(name, "duration") {
 			return Errors
 		}
+	}
+	if strings.Contains(name, "start_time") {
+		return StartTime
 	}
 	if IsCounter(s) && strings.HasSuffix(name, "_count") {
 		return Traffic // of a histogram, whatever it measures
@@ -96,9 +112,9 @@ func whose(kind Kind, s Series, said []string) Kind {
 		return slices.ContainsFunc(strings.Fields(list), func(word string) bool { return slices.Contains(said, word) })
 	}
 	switch {
-	case kind == Latency && says("client outbound outgoing egress upstream") && CallerOf(s) == "":
+	case kind == Latency && says(outboundWords) && CallerOf(s) == "":
 		return Waiting
-	case kind == Saturation && says("node host") && s.Labels["service"] != "":
+	case kind == Saturation && says("node host") && s.Labels["service"] != "" && s.Labels["service"] != s.Labels["host"]:
 		return Other
 	}
 	return kind
@@ -172,8 +188,6 @@ func namesNoMetric(word string) bool {
 	return kindIn([]string{word}) == Other && !slices.Contains(strings.Fields(filler), word)
 }
 
-func words(s string) []string {
-	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !isWordRune(r) })
-}
+func words(s string) []string { return anomaly.Words(s) }
 
 func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -34,32 +34,6 @@ func Step(from, to time.Time) time.Duration {
 	return max(least, (to.Sub(from)/720 + least - 1).Truncate(least))
 }
 
-// Plan returns the queries whose metrics the server has for the matcher and the
-// range, ready for [Metrics.Range]. It makes one request.
-func (p *Metrics) Plan(ctx context.Context, templates []Template, m Matcher, from, to time.Time, step time.Duration) ([]Query, error) {
-	const lookBack = 5 * time.Minute // as a query does, for its first point
-	ask := span(from.Add(-lookBack), to)
-	if m.selects {
-		ask.Set("match[]", "{"+m.String()+"}")
-	}
-	var names []string
-	if _, err := p.ask(ctx, "api/v1/label/__name__/values", ask, &names); err != nil {
-		return nil, fmt.Errorf("list the metrics: %w", err)
-	}
-	slices.Sort(names)
-	exists := func(name string) bool {
-		_, found := slices.BinarySearch(names, name)
-		return found
-	}
-	var plan []Query
-	for _, t := range templates {
-		if q, ok := t.query(exists, m, step); ok {
-			plan = append(plan, q)
-		}
-	}
-	return plan, nil
-}
-
 // Range runs a query at each step from one time to another, both included.
 // Each series gets the query's metric and unit, and a service label if any of
 // its labels names one. No series is no error.

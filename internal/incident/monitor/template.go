@@ -113,19 +113,11 @@ func (t Template) check() error {
 
 // query joins the names in Of whose metrics all exist, so that a service with
 // several is measured by the first. With none it reports false.
-func (t Template) query(exists func(string) bool, m Matcher, step time.Duration) (Query, bool) {
-	selectors := syntax().selector.FindAllStringSubmatch(syntax().inert.ReplaceAllString(t.Query, `""`), -1)
-	names := t.Of
-	if len(names) == 0 {
-		names = []string{""}
-	}
+func (t Template) query(exists func(string) bool, m Matcher, interval time.Duration) (Query, bool) {
 	var all []string
-	for _, of := range names {
-		absent := func(selector []string) bool {
-			return selector[1] != "" && !exists(strings.Replace(selector[1], "$of", of, 1))
-		}
-		if !slices.ContainsFunc(selectors, absent) {
-			all = append(all, strings.TrimSpace(fill(t.Query, of, m, step)))
+	for _, of := range t.variants() {
+		if !slices.ContainsFunc(t.metricsOf(of), func(name string) bool { return !exists(name) }) {
+			all = append(all, strings.TrimSpace(fill(t.Query, of, m, interval)))
 		}
 	}
 	q := Query{Name: t.Name, Expression: strings.Join(all, ") or ("), Metric: t.Metric, Unit: t.Unit}
@@ -135,12 +127,37 @@ func (t Template) query(exists func(string) bool, m Matcher, step time.Duration)
 	return q, all != nil
 }
 
+func (t Template) variants() []string {
+	if len(t.Of) == 0 {
+		return []string{""}
+	}
+	return t.Of
+}
+
+// metricsOf returns the metrics that the query reads, with one name in the place of $of.
+func (t Template) metricsOf(of string) (names []string) {
+	for _, selector := range syntax().selector.FindAllStringSubmatch(syntax().inert.ReplaceAllString(t.Query, `""`), -1) {
+		if selector[1] != "" {
+			names = append(names, strings.Replace(selector[1], "$of", of, 1))
+		}
+	}
+	return names
+}
+
+// metrics returns every metric that the query may read.
+func (t Template) metrics() (names []string) {
+	for _, of := range t.variants() {
+		names = append(names, t.metricsOf(of)...)
+	}
+	return names
+}
+
 // workloadPattern captures a pod's name without what Kubernetes appends for a
 // Deployment, CronJob, DaemonSet or StatefulSet. Its random letters have no vowels.
 const workloadPattern = `(.+?)(?:(?:-[b-df-hj-np-tv-xz2-9]{5,10}|-[0-9]{8,})?-[b-df-hj-np-tv-xz2-9]{5}|-[0-9]+)?`
 
 // fill makes one pass, so nothing that it puts in is taken for a place.
-func fill(query, of string, m Matcher, step time.Duration) string {
+func fill(query, of string, m Matcher, interval time.Duration) string {
 	return syntax().place.ReplaceAllStringFunc(query, func(found string) string {
 		switch strings.Trim(found, ", \t\r\n") {
 		case "$matcher":
@@ -149,8 +166,7 @@ func fill(query, of string, m Matcher, step time.Duration) string {
 			}
 			return strings.Replace(found, "$matcher", m.String(), 1)
 		case "$interval":
-			// It holds two samples at Prometheus's default of one a minute.
-			return fmt.Sprintf("%.0fs", max(2*time.Minute, step+time.Minute).Seconds())
+			return fmt.Sprintf("%.0fs", interval.Seconds())
 		case "$owner":
 			return "namespace, " + strings.Join(metricOwners, ", ")
 		case "$workload":

@@ -48,7 +48,7 @@ func TestFill(t *testing.T) {
 		`n="$interval"`: `(f(a_sum{n="$interval", x="$matcher"}[360s]) / g{y="{", n="$interval"}) or (f(c_sum{n="$interval", x="$matcher"}[360s]) / g{y="{", n="$interval"})`,
 	} {
 		m, _ := ParseMatcher(typed)
-		if q, _ := template.query(func(name string) bool { return name != "b_sum" }, m, 5*time.Minute); q.Expression != want {
+		if q, _ := template.query(func(name string) bool { return name != "b_sum" }, m, 6*time.Minute); q.Expression != want {
 			t.Errorf("got  %s\nwant %s", q.Expression, want)
 		}
 	}

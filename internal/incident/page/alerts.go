@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
@@ -22,6 +24,7 @@ type group struct {
 
 type alert struct {
 	Status, StartsAt    string
+	GeneratorURL        string
 	Labels, Annotations map[string]string
 	Values              map[string]any
 }
@@ -52,7 +55,7 @@ func (g group) notice(sender Sender, a alert) (Notice, error) {
 		return Notice{}, fmt.Errorf("the status is %.20q; it must be firing or resolved", status)
 	}
 	n := Notice{
-		Sender: sender, Resolved: status == "resolved", Labels: a.Labels,
+		Sender: sender, Resolved: status == "resolved", Labels: a.Labels, Expression: a.expression(),
 		// The labels are what the sender's own fingerprint is made of.
 		Key: key(sender, g.OrgID, a.Labels, started.UnixMilli()), Group: key(sender, g.OrgID, g.GroupKey),
 	}
@@ -80,6 +83,14 @@ func (g group) notice(sender Sender, a alert) (Notice, error) {
 	return n, err
 }
 
+func (a alert) expression() string {
+	link, err := url.Parse(a.GeneratorURL)
+	if err != nil {
+		return ""
+	}
+	return link.Query().Get("g0.expr")
+}
+
 // service passes over an exporter, which lends its own name to the alerts on
 // what it watches.
 func (a alert) service() string {
@@ -87,8 +98,12 @@ func (a alert) service() string {
 		return slices.ContainsFunc([]string{"kube-state-metrics", "kubelet", "cadvisor", "node-exporter", "blackbox", "otel-collector"},
 			func(known string) bool { return strings.Contains(name, known) })
 	}
-	for label := range strings.FieldsSeq("destination_workload service_name service app deployment statefulset daemonset workload container job") {
-		if name := strings.TrimSpace(a.Labels[label]); name != "" && !exporter(name) {
+	for label := range strings.FieldsSeq("destination_workload service_name service app deployment statefulset daemonset workload job_name pod container job") {
+		name := strings.TrimSpace(a.Labels[label])
+		// An exporter's own pod is in the pod label of every alert that has no other.
+		if label == "pod" && name != "" && !exporter(name) && (a.Labels["job"] == "" || exporter(a.Labels["job"])) {
+			return anomaly.Workload(name)
+		} else if label != "pod" && name != "" && !exporter(name) {
 			return name
 		}
 	}

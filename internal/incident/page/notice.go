@@ -41,6 +41,8 @@ type Notice struct {
 	Resolved bool
 	// Labels are the alert's. PagerDuty has none.
 	Labels map[string]string
+	// Expression is the PromQL of the alert's rule, if its link gives it. It is never run.
+	Expression string
 }
 
 // Recognise reports whether a file that begins with head is a webhook body.

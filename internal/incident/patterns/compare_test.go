@@ -81,7 +81,15 @@ func convincing(found []anomaly.Anomaly) []anomaly.Anomaly {
 	return slices.DeleteFunc(slices.Clone(found), func(a anomaly.Anomaly) bool { return a.Strength < anomaly.Convincing })
 }
 
-func TestTheOriginIsBlamed(t *testing.T) {
+// accused is the service that an anomaly counts against: the callee, if it is about a call.
+func accused(a anomaly.Anomaly) string {
+	if a.Outbound {
+		return a.Peer.Name
+	}
+	return a.Service
+}
+
+func TestOnlyTheOriginHasTroubleOfItsOwn(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		flows   [][]string
@@ -101,7 +109,7 @@ func TestTheOriginIsBlamed(t *testing.T) {
 		{
 			"a chain of failed calls",
 			[][]string{but(2, 5, "cart ERROR dial tcp stock:8080: connection refused", "web ERROR GET http://cart/basket returned 503")},
-			"stock", anomaly.NewPattern, "calls to it fail: cart logged",
+			"stock", anomaly.NewPattern, "connection refused",
 		},
 		{
 			"a callee with no log", [][]string{but(2, 5, "cart ERROR lookup db-2 on 192.0.2.53:53: no such host")},
@@ -118,8 +126,8 @@ func TestTheOriginIsBlamed(t *testing.T) {
 			m.Know("db-1", "db-2")
 			found := m.Compare(broke)
 			sure := convincing(found)
-			i := slices.IndexFunc(sure, func(a anomaly.Anomaly) bool { return a.Kind == c.kind })
-			if i < 0 || slices.ContainsFunc(sure, func(a anomaly.Anomaly) bool { return a.Service != c.service }) {
+			i := slices.IndexFunc(sure, func(a anomaly.Anomaly) bool { return a.Kind == c.kind && accused(a) == c.service })
+			if i < 0 || slices.ContainsFunc(sure, func(a anomaly.Anomaly) bool { return !a.Outbound && a.Service != c.service }) {
 				t.Fatalf("want %s in %s alone, got %+v", c.kind, c.service, found)
 			}
 			a := sure[i]
@@ -150,14 +158,24 @@ func TestWhatIsNotConvincing(t *testing.T) {
 		"another routine path":       newShop().incident(but(3, 1, "stock INFO nothing to reserve")),
 		"other requests":             newShop().incident([]string{"web INFO showed the front page", "stock INFO listed offers"}),
 		"a log that ends early":      tail,
-		"a failed call to nobody":    newShop().incident(but(2, 5, "cart ERROR dial tcp 192.0.2.7:80: connection refused")),
-		"a name used as a word":      newShop().incident(but(1, 6, "web ERROR cannot show cart contents: connection reset")),
 		"errors with no normal time": newShop().run(broke, 120, usual),
 		"another service's habit": newShop().run(yesterday, 60, but(1, 0, "web ERROR no instances available for cart")).
 			run(broke, 120, healthy, but(2, 0, "cart ERROR no instances available for stock")),
 	} {
 		if sure := convincing(s.mine(t).Compare(broke)); len(sure) > 0 {
 			t.Errorf("%s: %+v", name, sure)
+		}
+	}
+}
+
+func TestAFailedCallIsAboutItsPeer(t *testing.T) {
+	for line, want := range map[string]anomaly.Peer{
+		"cart ERROR dial tcp 192.0.2.7:80: connection refused":  {Address: "192.0.2.7:80"},
+		"web ERROR cannot show cart contents: connection reset": {},
+	} {
+		sure := convincing(newShop().incident(but(2, 5, line)).mine(t).Compare(broke))
+		if len(sure) == 0 || !sure[0].Outbound || sure[0].Peer != want {
+			t.Errorf("%s: got %+v, want a call to %+v", line, sure, want)
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 const (
@@ -21,6 +23,8 @@ type corpus struct {
 	timelines map[string][]int64
 	// requests have the entries that share an id, in order of time.
 	requests []request
+	// technology is what each service is, if it is well known.
+	technology map[string]anomaly.Technology
 }
 
 // A request is what all the services logged under one id.
@@ -35,7 +39,7 @@ const maxSteps = 2000
 
 func (m *Miner) arrange() *corpus {
 	all, ofShape := m.templates()
-	c := &corpus{templates: all, timelines: map[string][]int64{}}
+	c := &corpus{templates: all, timelines: map[string][]int64{}, technology: m.technologies()}
 	// Entries with one time stay as logged within a service.
 	slices.SortStableFunc(m.entries, func(a, b entry) int {
 		if a.at != b.at {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 // A directory finds services by their names in lower case.
@@ -18,7 +20,7 @@ func newDirectory(known map[string]bool) directory {
 }
 
 // leadIns are the words after which a name is that of a host.
-var leadIns = set("to for from on with lookup call calling reach reaching host upstream service")
+var leadIns = set("to for from on with lookup call calling reach reaching host upstream service server backend")
 
 // callee returns the service other than self that an entry names last, since
 // the innermost cause comes last. A name that is also a plain word, such as
@@ -36,7 +38,10 @@ func (d directory) callee(tokens []string, self string) string {
 		if !ok {
 			service, ok = d[label]
 		}
-		if !ok || service == self {
+		if stem := anomaly.ReplicaStem(label); !ok && stem != "" {
+			service, ok = d[stem]
+		}
+		if !ok || service == self || service == anomaly.ReplicaStem(self) {
 			continue
 		}
 		port := at(i+1) == ":" && at(i+2) == wildcard

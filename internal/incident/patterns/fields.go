@@ -2,6 +2,7 @@ package patterns
 
 import (
 	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -43,6 +44,13 @@ func (j *joiner) readFields(r *logs.Record) {
 			j.level = max(j.level, fieldLevel(value))
 		case "error", "err", "error.message", "err.message", "exception", "exception.message", "exc_info", "stack_trace", "@x":
 			j.readError(value)
+		case "peer", "peer.service", "upstream", "dependency", "target", "backend", "callee", "server.address":
+			j.peer = appendPart(j.peer[:0], value)
+		case "duration_ms", "latency_ms", "elapsed_ms", "took_ms", "responsetime", "response_time_ms":
+			ms, _ := strconv.ParseFloat(string(value), 64) // what is no number is not long
+			if j.slow = ms >= 1000; j.slow && len(j.detail) == 0 {
+				j.detail = fmt.Appendf(j.detail, "took %.0f ms", ms)
+			}
 		default:
 			if kind := idKindOf([]byte(name)); kind == traceID || kind == requestID && !traced {
 				if id := hashID(value); id != 0 {

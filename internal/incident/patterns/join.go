@@ -28,6 +28,9 @@ type draft struct {
 	// level and request come from fields, if the record has them.
 	level   level
 	request uint64
+	// peer is the callee that a field names, and slow is set if one gives a long duration.
+	peer []byte
+	slow bool
 	// stack is set once a stack trace has begun.
 	stack bool
 	// python is set until a traceback's last line, and source where the next line
@@ -63,7 +66,7 @@ func (j *joiner) add(r *logs.Record, at time.Time, where place) {
 	}
 	j.finish()
 	first, rest, _ := bytes.Cut(line, []byte("\n"))
-	j.draft = draft{place: where, at: now, head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0]}
+	j.draft = draft{place: where, at: now, head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0], peer: j.peer[:0]}
 	j.open, j.python = true, opensTraceback(first)
 	j.stack = j.python
 	for more := range bytes.Lines(rest) {
@@ -129,6 +132,9 @@ func (j *joiner) finish() {
 		if len(part) > 0 {
 			j.head = append(append(j.head, " | "...), part...)
 		}
+	}
+	if len(j.peer) > 0 && j.troubled() {
+		j.head = append(append(j.head, " | calling "...), j.peer...)
 	}
 	j.miner.keep(j.service, &j.draft)
 }

@@ -3,8 +3,8 @@
 // A Miner reduces lines to templates, with their ids, numbers and other values
 // taken out. Compare reports the templates of trouble that are new or surging
 // and, where lines carry the id of their request, the usual lines that requests
-// now go without. It blames the service in which trouble began: a line about a
-// failed call counts against the service that was called.
+// now go without. It blames nobody: a line about a failed call is reported as
+// that, with whatever it says of the far end.
 //
 // Logs may come in any order, and a normal period need not be told apart from
 // the incident. docs/traces-and-logs.md gives the method and the limits.
@@ -31,6 +31,8 @@ type Miner struct {
 	shapes  []*shape
 	byKey   map[string]int32
 	known   map[string]bool
+	// logged has the services whose own lines were given.
+	logged map[string]bool
 	// batches hold each service's lines from Add until there are enough to parse.
 	batches map[string]*batch
 	// quoted counts the bytes in the shapes' samples.
@@ -39,8 +41,8 @@ type Miner struct {
 	key     []byte
 }
 
-// Know names services that have no log here, so that they can be blamed when
-// another's log says that it could not reach them.
+// Know names the services of other evidence, so that they are recognised in a line
+// about a failed call, and in the names of their replicas' logs.
 func (m *Miner) Know(services ...string) {
 	if m.known == nil {
 		m.known = map[string]bool{}
@@ -65,11 +67,11 @@ func (m *Miner) Covers(paged time.Time) bool {
 }
 
 // Compare returns what changed around paged, strongest first, with at most one
-// anomaly of each kind for a service. paged may be zero, or late.
+// anomaly of each kind and symptom for a service or a call. paged may be zero, or late.
 func (m *Miner) Compare(paged time.Time) []anomaly.Anomaly {
 	m.flush()
 	c, w := m.arrange(), onset.Around(paged)
-	return anomaly.Strongest(slices.Concat(c.surges(w), c.brokenFlows(w)))
+	return anomaly.Strongest(m.byService(slices.Concat(c.surges(w), c.brokenFlows(w), c.shutdowns(w))))
 }
 
 // Forget drops the entries from one time up to another, and those without a time.

@@ -15,7 +15,7 @@ import (
 // Read adds one log of a service, which citations will call name. Entries
 // before an error are kept.
 func (m *Miner) Read(ctx context.Context, name, service string, r io.Reader) error {
-	m.Know(service)
+	m.logs(service)
 	j := joiner{miner: m, service: service}
 	defer j.finish()
 	for record, err := range logs.Read(logs.NewSplitter(r, name, logs.Options{ChunkSize: chunkSize})) {
@@ -60,7 +60,7 @@ func (m *Miner) Add(service string, at time.Time, line, source string) {
 		}
 		b = &batch{joiner: joiner{miner: m, service: service}}
 		m.batches[service] = b
-		m.Know(service)
+		m.logs(service)
 	}
 	for part := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\n' || r == '\r' || r == 0 }) {
 		// Under a runtime's prefix, each line is one record whatever it holds.

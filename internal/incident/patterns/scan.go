@@ -1,6 +1,11 @@
 package patterns
 
-import "bytes"
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/casebook/casebook/internal/base/text"
+)
 
 const (
 	// levelWithin is among how many first words a level may stand.
@@ -203,3 +208,40 @@ func mayBeName(word []byte) bool {
 	}
 	return word[0] >= 'A' && digits <= 6 && numbers <= 3
 }
+
+// durationLeadIns are the words after which a time is how long something took.
+var durationLeadIns = set("in took duration elapsed latency")
+
+// tookLong reports whether the entry just scanned says that something took a second or
+// more, as in "completed in 9.01 seconds", "duration: 2500 ms" or "200 1450ms".
+func (s *scanner) tookLong() bool {
+	for i, t := range s.tokens {
+		if t.digits == 0 || i == 0 || !isDigit(s.text[t.from]) {
+			continue
+		}
+		word := s.lower[t.from:t.to]
+		unit := bytes.TrimLeft(word, "0123456789.")
+		number := word[:len(word)-len(unit)]
+		if len(unit) == 0 && i+1 < len(s.tokens) {
+			unit = s.lower[s.tokens[i+1].from:s.tokens[i+1].to]
+		}
+		var second float64
+		switch string(unit) {
+		case "s", "sec", "secs", "seconds":
+			second = 1
+		case "ms", "milliseconds":
+			second = 1000
+		default:
+			continue
+		}
+		before := s.tokens[max(i-1-min(int(s.mark(i-1)), 1), 0)] // the word before, past any mark
+		stated := durationLeadIns()[string(s.lower[before.from:before.to])] || before.digits == 3 && before.to-before.from == 3
+		if value, err := strconv.ParseFloat(string(number), 64); stated && err == nil && value >= second {
+			return !planned().Match(s.text[:t.from])
+		}
+	}
+	return false
+}
+
+// planned matches an entry whose time is a delay or a start-up, and no slowness.
+var planned = text.Pattern(`(?i)retry|again|next|expir|start|initiali|schedul|sleep|checkpoint`)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 var (
@@ -12,9 +13,6 @@ var (
 	endings = text.Pattern(`(?i)(?:\.(?:log|logs|txt|out|err|json|jsonl|ndjson|csv|gz|bz2|xz|zst|\d+)|[-_.](?:previous|stdout|stderr|logs?|\d{4}-?\d\d-?\d\d(?:-\d{6})?))+$`)
 	// kubelet matches NAMESPACE_POD_UID and POD_NAMESPACE_CONTAINER-ID.
 	kubelet = text.Pattern(`^(?:[^_]+_([^_]+)_[0-9a-f-]{32,36}|([^_]+)_[^_]+_.+-[0-9a-f]{64})$`)
-	// replica matches what a controller adds to a pod's name. Kubernetes draws
-	// on an alphabet without vowels, so that no word appears by chance.
-	replica = text.Pattern(`(?:-[bcdfghjklmnpqrstvwxz2456789]{6,10})?-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
 	// nameless are names of files and folders that say nothing of a service.
 	nameless = []string{"", ".", "..", "log", "logs", "stdout", "stderr", "output", "out", "error", "access", "current", "previous", "0"}
 )
@@ -26,23 +24,13 @@ func ServiceOf(path string) string {
 	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' || r == '!' })
 	for _, part := range parts {
 		if m := kubelet().FindStringSubmatch(endings().ReplaceAllString(part, "")); m != nil {
-			return workload(m[1] + m[2])
+			return anomaly.Workload(m[1] + m[2])
 		}
 	}
 	for _, part := range slices.Backward(parts) {
 		if name := endings().ReplaceAllString(part, ""); !slices.Contains(nameless, strings.ToLower(name)) {
-			return workload(name)
+			return anomaly.Workload(name)
 		}
 	}
 	return ""
-}
-
-// workload returns a pod's name without what its controller added. Five letters
-// alone may be a word, such as https.
-func workload(pod string) string {
-	added := replica().FindString(pod)
-	if len(added) <= len("-https") && !strings.ContainsAny(added, "2456789") {
-		return pod
-	}
-	return strings.TrimSuffix(pod, added)
 }

@@ -46,7 +46,8 @@ type sample struct {
 func (m *Miner) keep(service string, d *draft) {
 	t := m.scanner.scan(d.head, d.level)
 	t.alarmed = t.alarmed || d.stack
-	m.key = append(append(m.key[:0], service...), 0, byte(t.level), byte(2*t.weight()))
+	t.slow = t.weight() <= lead && (d.slow || m.scanner.tookLong())
+	m.key = append(append(m.key[:0], service...), 0, byte(t.level), byte(2*t.weight()), byte(falseFirst(t.slow, false)))
 	prefix := len(m.key)
 	m.key = m.scanner.appendShape(m.key, t.weight() > 0)
 	id, ok := m.byKey[string(m.key)]

@@ -41,7 +41,7 @@ func (c *corpus) surges(w onset.Window) []anomaly.Anomaly {
 			}
 		}
 	}
-	return c.blame(found)
+	return c.attribute(found)
 }
 
 // surge judges t against the time before. family are the templates that say the
@@ -58,7 +58,8 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 		confidence = max(confidence, lastWords)
 	}
 	usual := max(change.Before(), c.habit(family, began-gap))
-	a, words := cite(t.sampleFrom(began), began)
+	latest := w.LatestBout(times, change.Hits)
+	a, words := cite(t.sampleFrom(latest), latest)
 	a.Strength = t.weight() * confidence * max(0, 1-usual/change.After())
 	count := howOften(len(change.Hits))
 	if change.Earlier == 0 {
@@ -102,6 +103,8 @@ func (c *corpus) standing(w onset.Window, t *template, family []*template) anoma
 	a.Kind, a.Strength = anomaly.NewPattern, lead*min(1, t.weight()/tone{level: failure}.weight())*n/(n+2)
 	if t.level == fatal {
 		a.Strength = lead
+	} else if t.slow && anomaly.ClientOf(t.samples[0].text) != "" { // a query that takes seconds needs no baseline
+		a.Strength = t.weight() * n / (n + 2)
 	}
 	a.What = fmt.Sprintf("logged %s %s, with too little from before to compare", words, howOften(len(t.hits)))
 	return a

@@ -23,6 +23,8 @@ type template struct {
 	// relayed is set if it tells of a failed call, and callee if it says to whom.
 	relayed bool
 	callee  string
+	// stated is set if a field of the entry names the callee.
+	stated bool
 	// repeat is set on the copy that stands for its second time in a row.
 	repeat bool
 	// hits are the positions of its entries in its service's timeline.
@@ -32,12 +34,15 @@ type template struct {
 // templates merges the shapes. It returns the templates in an order that does
 // not depend on that of the lines, and the template of each shape.
 func (m *Miner) templates() (all, ofShape []*template) {
-	names := newDirectory(m.known)
+	names := newDirectory(m.names())
 	ofShape = make([]*template, len(m.shapes))
 	for i, s := range m.shapes {
 		t := &template{service: s.service, tone: s.tone, tokens: strings.Fields(s.tokens)}
-		if s.weight() > 0 {
-			t.callee = names.callee(t.tokens, s.service)
+		if named, _ := faultIn(s.samples[0].text); named != "" && t.level < failure {
+			t.level = failure // a datastore may call it a notice
+		}
+		if t.weight() > 0 {
+			t.callee, t.stated = names.callee(t.tokens, s.service), strings.Contains(s.tokens, "| calling ")
 		}
 		for at, word := range t.tokens {
 			if strings.ContainsAny(word, "0123456789") {
@@ -59,7 +64,7 @@ func (m *Miner) templates() (all, ofShape []*template) {
 		slices.SortFunc(t.samples, func(a, b sample) int {
 			return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.file, b.file), cmp.Compare(a.line, b.line))
 		})
-		if t.relayed = t.weight() > 0 && failedCall().MatchString(t.samples[0].text); !t.relayed {
+		if t.relayed = t.weight() > 0 && (failedCall().MatchString(t.samples[0].text) || t.stated); !t.relayed && !t.slow {
 			t.callee = ""
 		}
 	}
@@ -68,7 +73,7 @@ func (m *Miner) templates() (all, ofShape []*template) {
 
 func (t *template) compare(u *template) int {
 	return cmp.Or(strings.Compare(t.service, u.service), slices.Compare(t.tokens, u.tokens),
-		cmp.Compare(t.level, u.level), cmp.Compare(t.weight(), u.weight()), strings.Compare(t.callee, u.callee),
+		cmp.Compare(t.level, u.level), cmp.Compare(t.weight(), u.weight()), falseFirst(t.slow, u.slow), strings.Compare(t.callee, u.callee),
 		falseFirst(t.repeat, u.repeat))
 }
 

@@ -37,6 +37,8 @@ type tone struct {
 	level level
 	// alarmed is set if its words speak of trouble.
 	alarmed bool
+	// slow is set if it says that something took a second or more, and is no error.
+	slow bool
 }
 
 // weight is the strength of such an entry, were there no doubt that it is new.
@@ -46,7 +48,7 @@ func (t tone) weight() float64 {
 		return 9
 	case t.level == failure:
 		return 7
-	case t.alarmed && t.level != routine:
+	case t.slow || t.alarmed && t.level != routine:
 		return 4.5
 	case t.alarmed || t.level == warning:
 		return 2.5
@@ -69,8 +71,12 @@ var failedCall = text.Pattern(`(?i)` + strings.Join([]string{
 	`deadline.?exceeded|context cancell?ed|(?:read|socket|request|i/o|gateway) ?time(?:d )?out`,
 	`rpc ?(?:error|exception)|upstream|bad gateway|circuit.?breaker|(?:http|status|code|returned)\W{1,3}50[234]\b`,
 	`http\w*(?:error|request)exception|feignexception|webclient\w*exception|\bhttperror\b`,
-	`\b(?:calls?|requests?) to \S+ (?:failed|timed out)|\b(?:error|failed|timeout) calling\b`,
+	`\b(?:calls?|requests?) to \S+ (?:failed|timed out)|\b(?:error|failed|timeout) calling\b|\bis down\b|no server available`,
+	`\b5\d\d from\b|(?:invalid|bad) connection|link failure|server has gone away|lost connection|\bEOF\b|https?://\S+.*\b5\d\d\b|\btimed out\b`,
 }, "|"))
+
+// answered matches an entry that gives only the failing status of the service's own reply.
+var answered = text.Pattern(`(?i)^HTTP 5|\b(?:GET|POST|PUT|PATCH|DELETE) \S+ (?:HTTP\S+ )?5\d\d\b`)
 
 func set(words string) func() map[string]bool {
 	return sync.OnceValue(func() map[string]bool {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/patterns"
 	"github.com/casebook/casebook/internal/incident/traces"
 	"github.com/casebook/casebook/runtime"
@@ -20,14 +21,14 @@ import (
 // shelf is the files that one call has read, by name.
 type shelf struct {
 	call   *runtime.Call
-	places map[string]place
+	places map[string]anomaly.Place
 	found  calls.Reading
 }
 
 // read streams each file in turn. One that fails is a gap, and the rest go on.
 func (s *shelf) read(ctx context.Context, files []artifacts.File, read func(name string, r io.Reader) error) {
 	if s.places == nil {
-		s.places = map[string]place{}
+		s.places = map[string]anomaly.Place{}
 	}
 	for _, file := range files {
 		from, err := stream(ctx, s.call, file, maxStreamed, func(r io.Reader) error { return read(file.Name, r) })
@@ -41,12 +42,14 @@ func (s *shelf) read(ctx context.Context, files []artifacts.File, read func(name
 func (s *shelf) cite(kind, name string, line int, value string) artifacts.EvidenceID {
 	from, ok := s.places[name]
 	if !ok {
-		from = place{call: s.call, file: artifacts.File{Name: name}}
+		from = placeNamed(s.call, name)
 	}
-	return from.cite(kind, line, value)
+	return from.Cite(kind, line, value)
 }
 
-func (s *shelf) examined(amount, source string) {
+func (s *shelf) examined(n int, unit, source string) {
+	amount := text.Count(n, unit)
+	s.found.Records, s.found.Understood = n, n
 	s.found.Examined = new(artifacts.Cited(amount, s.cite("summary", source, 0, amount+" were examined")))
 }
 
@@ -57,7 +60,7 @@ type comparer interface {
 	Compare(paged time.Time) []anomaly.Anomaly
 }
 
-func (s *shelf) compare(c comparer, target calls.Target, unit, source string, start time.Time) {
+func (s *shelf) compare(c comparer, target anomaly.Source, unit, source string, start time.Time) {
 	if !c.Covers(start) {
 		if len(s.found.Gaps) == 0 {
 			s.found.Gaps = append(s.found.Gaps, unread(s.call, string(target), errors.New(
@@ -65,14 +68,20 @@ func (s *shelf) compare(c comparer, target calls.Target, unit, source string, st
 		}
 		return
 	}
-	s.examined(text.Count(c.Len(), unit), source)
+	s.examined(c.Len(), unit, source)
 	anomalies := c.Compare(start)
-	for _, a := range anomalies[:min(len(anomalies), maxSigns)] {
-		s.found.Signs = append(s.found.Signs, calls.Sign{
-			Service: a.Service, Source: target, Kind: string(a.Kind), What: a.What, Strength: significant(a.Strength),
-			Onset: a.Onset, OnsetBy: a.Onset, Caller: a.Caller,
-			Evidence: []artifacts.EvidenceID{s.cite(string(a.Kind), a.File, a.Line, a.Quote)},
-		})
+	for _, a := range anomalies[:min(len(anomalies), anomaly.MaxSigns)] {
+		s.found.Signs = append(s.found.Signs, a.Sign(target, s.cite(string(a.Kind), a.File, a.Line, a.Quote)))
+	}
+}
+
+// compareLines adds what a miner's lines show, and what they say of their services.
+func (s *shelf) compareLines(miner *patterns.Miner, source string, start time.Time) {
+	s.compare(miner, anomaly.Logs, "log line", source, start)
+	components, launches := miner.Components()
+	s.found.Components = components
+	for _, l := range launches[:min(len(launches), anomaly.MaxSigns)] {
+		s.found.Starts = append(s.found.Starts, anomaly.Start{Service: l.Service, Time: l.Time, Watched: true, Evidence: s.cite("process_start", l.File, l.Line, l.Quote)})
 	}
 }
 
@@ -80,10 +89,10 @@ func compareTraces(ctx context.Context, call *runtime.Call, q calls.Query) (call
 	s := shelf{call: call}
 	var spans traces.Set
 	s.read(ctx, q.Files, func(name string, r io.Reader) error { return spans.Read(ctx, name, r) })
-	s.compare(&spans, calls.TracesTarget, "span", nameAll(q.Files), q.Start)
+	s.compare(&spans, anomaly.Traces, "span", nameAll(q.Files), q.Start)
 	edges := spans.Calls()
 	for _, c := range edges[:min(len(edges), maxCalls)] {
-		s.found.Calls = append(s.found.Calls, calls.Call{
+		s.found.Calls = append(s.found.Calls, anomaly.Call{
 			Caller: c.Caller, Callee: c.Callee, Evidence: s.cite("call", c.File, c.Line, fmt.Sprintf("%s calls %s in %s", c.Caller, c.Callee, text.Count(c.Count, "span"))),
 		})
 	}
@@ -95,14 +104,12 @@ func compareLogs(ctx context.Context, call *runtime.Call, q calls.Query) (calls.
 	var miner patterns.Miner
 	miner.Know(q.Services...)
 	s.read(ctx, q.Files, func(name string, r io.Reader) error {
-		service := serviceOfLog(name, q.Paged)
-		s.found.Services = append(s.found.Services, service)
-		return miner.Read(ctx, name, service, r)
+		return miner.Read(ctx, name, serviceOfLog(name, q.Paged), r)
 	})
-	s.compare(&miner, calls.LogsTarget, "log line", nameAll(q.Files), q.Start)
+	s.compareLines(&miner, nameAll(q.Files), q.Start)
 	return s.found, ctx.Err()
 }
 
 func serviceOfLog(name, paged string) string {
-	return cmp.Or(patterns.ServiceOf(name), paged, unnamed)
+	return cmp.Or(patterns.ServiceOf(name), paged, metrics.Unnamed)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/changes"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -25,7 +26,7 @@ const (
 
 func readChanges(ctx context.Context, call *runtime.Call, q calls.ChangesQuery) (calls.Changes, error) {
 	var records []changes.Change
-	var from place
+	var from anomaly.Place
 	var err error
 	commits := isRepository(q.File.Path)
 	if commits {
@@ -43,17 +44,21 @@ func readChanges(ctx context.Context, call *runtime.Call, q calls.ChangesQuery) 
 	found := calls.Changes{Omitted: max(len(records)-maxChanges, 0)}
 	for _, record := range records[found.Omitted:] {
 		found.Zoneless = found.Zoneless || record.Zoneless
-		change := calls.Change{
+		change := anomaly.Change{
 			Time: record.Time, Service: record.Service, Areas: areas(record.Paths), Commit: commits,
 			Version: cmp.Or(record.Version, record.ID), Previous: record.Previous,
 			Summary: text.Clip(secrets.Mask(record.Summary), 300), Status: record.Status, Environment: record.Environment,
 		}
+		running := slices.DeleteFunc(slices.Clone(record.Paths), func(p string) bool { return !changes.Runs(p) })
+		if change.Inert = record.OnlyComments || len(record.Paths) > 0 && len(running) == 0; !change.Inert {
+			change.Areas = areas(running)
+		}
 		if commits {
-			change.Version = record.ID[:min(len(record.ID), shortHash)]
+			change.Version, change.Diff = record.ID[:min(len(record.ID), shortHash)], text.Clip(text.Line(secrets.Mask(record.Diff)), 400)
 			change.Areas = append(change.Areas, filepath.Base(q.File.Path))
 			change.Evidence = call.Cite(artifacts.Evidence{Kind: "commit", Value: spell(change, record.Author), Source: q.File.Name + "@" + change.Version})
 		} else {
-			change.Evidence = from.cite("change", record.Line, spell(change, record.Author))
+			change.Evidence = from.Cite("change", record.Line, spell(change, record.Author))
 		}
 		found.Changes = append(found.Changes, change)
 	}
@@ -73,11 +78,11 @@ func areas(paths []string) []string {
 	return names
 }
 
-func spell(c calls.Change, author string) string {
+func spell(c anomaly.Change, author string) string {
 	parts := []string{c.Time.Format(time.RFC3339)}
 	for _, part := range [][2]string{
 		{"", strings.TrimSpace(c.Service + " " + c.Version)}, {"was ", c.Previous}, {"in ", c.Environment},
-		{"status ", c.Status}, {"by ", author}, {"", c.Summary},
+		{"status ", c.Status}, {"by ", author}, {"", c.Summary}, {"changing ", c.Diff},
 	} {
 		if part[1] != "" {
 			parts = append(parts, part[0]+part[1])

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/kube"
 	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/runtime"
@@ -59,7 +61,7 @@ func readPodLogs(ctx context.Context, call *runtime.Call, q calls.Query) (calls.
 		}
 	}
 	if len(read) > 0 {
-		s.examined(text.Count(len(read), "container log"), text.Some(read, 1))
+		s.examined(len(read), "container log", text.Some(read, 1))
 	}
 	if len(s.found.Quotes) > 0 {
 		again := shelf{call: call}
@@ -110,20 +112,21 @@ func (s *shelf) missed(check string, gaps []string) {
 
 func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 	where := q.Live.Cluster
-	d := cluster.Diagnose(kube.Options{Service: q.Paged, Paged: q.Start, Context: where.Context, Namespace: where.Namespace})
+	d := cluster.Diagnose(kube.Options{Service: q.Paged, Paged: q.Start, Context: where.Context, Namespace: cmp.Or(where.Namespace, q.Namespace)})
 	if d.Workloads > 0 || len(d.Faults) > 0 {
-		s.examined(text.Count(d.Workloads, "workload"), source)
+		s.examined(d.Workloads, "workload", source)
 	} else if len(s.found.Gaps) == 0 {
 		s.found.Gaps = append(s.found.Gaps, artifacts.Check{Name: "cluster state", State: artifacts.Skipped, Reason: "it shows no pod or workload"})
 	}
-	s.found.Workloads, s.found.Services = map[string]calls.Workload{}, slices.Sorted(maps.Keys(d.Placements))
-	for service, placement := range d.Placements {
-		s.found.Workloads[service] = calls.Workload(placement)
+	s.found.Workloads = map[string]calls.Workload{}
+	for _, service := range slices.Sorted(maps.Keys(d.Placements)) {
+		s.found.Workloads[service] = calls.Workload(d.Placements[service])
+		s.found.Components = append(s.found.Components, anomaly.Component{Name: service, Source: anomaly.Kubernetes, Nodes: d.Placements[service].Nodes})
 	}
-	for _, f := range d.Faults[:min(len(d.Faults), maxSigns)] {
-		sign := calls.Sign{
-			Service: f.Subject, Source: calls.KubernetesTarget, Kind: string(f.Kind), What: f.What, Strength: significant(f.Strength),
-			Onset: f.Onset, OnsetBy: f.Onset, Affected: f.Affected, Remedy: new(calls.Remedy(f.Remedy)),
+	for _, f := range d.Faults[:min(len(d.Faults), anomaly.MaxSigns)] {
+		sign := anomaly.Sign{
+			Service: f.Subject, Source: anomaly.Kubernetes, Kind: string(f.Kind), Symptom: anomaly.ClusterFault, What: f.What, Strength: f.Strength,
+			Onset: f.Onset, OnsetBy: f.Onset, Affected: f.Affected, Remedy: new(anomaly.Remedy(f.Remedy)),
 		}
 		for _, seen := range f.Citations {
 			sign.Evidence = append(sign.Evidence, s.sighting(string(f.Kind), seen))
@@ -132,15 +135,15 @@ func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 	}
 	for _, r := range d.Rollouts {
 		if !r.At.IsZero() {
-			s.found.Changes = append(s.found.Changes, calls.Change{
+			s.found.Changes = append(s.found.Changes, anomaly.Change{
 				Time: r.At, Service: r.Service, Version: fmt.Sprint("revision ", r.Revision), Summary: r.What,
-				Remedy: new(calls.Remedy(r.Remedy)), Evidence: s.sighting("rollout", r.Citation),
+				Remedy: new(anomaly.Remedy(r.Remedy)), Evidence: s.sighting("rollout", r.Citation),
 			})
 		}
 	}
 	for _, c := range d.Calls[:min(len(d.Calls), maxCalls)] {
-		s.found.Calls = append(s.found.Calls, calls.Call{
-			Caller: c.Caller, Callee: c.Callee, Evidence: s.cite("call", source, 0, "the settings of "+c.Caller+" hold the address of "+c.Callee),
+		s.found.Calls = append(s.found.Calls, anomaly.Call{
+			Caller: c.Caller, Callee: c.Callee, Partial: true, Evidence: s.cite("call", source, 0, "the settings of "+c.Caller+" hold the address of "+c.Callee),
 		})
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -21,18 +21,9 @@ const (
 	maxStreamed = 4 << 30
 )
 
-// place cites the lines of one file, or the result of one query.
-type place struct {
-	call *runtime.Call
-	file artifacts.File
-}
-
-func (p place) cite(kind string, line int, value string) artifacts.EvidenceID {
-	return p.call.Cite(p.evidence(kind, line, value))
-}
-
-func (p place) evidence(kind string, line int, value string) artifacts.Evidence {
-	return artifacts.Evidence{Kind: kind, Value: value, Source: strings.TrimSuffix(fmt.Sprintf("%s:%d", p.file.Name, line), ":0"), Digest: p.file.SHA256}
+// placeNamed is where a query, a command or several files are cited.
+func placeNamed(call *runtime.Call, name string) anomaly.Place {
+	return anomaly.Place{Citer: call, File: artifacts.File{Name: name}}
 }
 
 // unread makes a failed check of a file or a query, and has a retry ask again.
@@ -42,7 +33,7 @@ func unread(call *runtime.Call, name string, err error) artifacts.Check {
 }
 
 // load reads the whole of a pinned file, compressed or not, with the given reader.
-func load[T any](ctx context.Context, call *runtime.Call, file artifacts.File, read func(io.Reader) (T, error)) (value T, from place, err error) {
+func load[T any](ctx context.Context, call *runtime.Call, file artifacts.File, read func(io.Reader) (T, error)) (value T, from anomaly.Place, err error) {
 	from, err = stream(ctx, call, file, maxLoaded, func(r io.Reader) error {
 		content, err := io.ReadAll(r)
 		if err == nil {
@@ -54,12 +45,12 @@ func load[T any](ctx context.Context, call *runtime.Call, file artifacts.File, r
 }
 
 // stream gives read a pinned file's content, which fails past limit bytes.
-func stream(ctx context.Context, call *runtime.Call, file artifacts.File, limit int64, read func(io.Reader) error) (place, error) {
+func stream(ctx context.Context, call *runtime.Call, file artifacts.File, limit int64, read func(io.Reader) error) (anomaly.Place, error) {
 	if file.Size > limit && file.Member == "" && !call.Retry { // a retry takes the file as it is by then
-		return place{call: call, file: file}, tooLarge(limit)
+		return anomaly.Place{Citer: call, File: file}, tooLarge(limit)
 	}
 	found, err := inputs.Read(ctx, file, call.Retry, func(r io.Reader) error { return read(&bounded{Reader: r, limit: limit}) })
-	return place{call: call, file: found}, err
+	return anomaly.Place{Citer: call, File: found}, err
 }
 
 func tooLarge(limit int64) error {

@@ -46,7 +46,7 @@ func ReadFirings(r io.Reader) ([]Firing, error) {
 	}
 	firings := make([]Firing, len(notices))
 	for i, n := range notices {
-		firings[i] = Firing{Page: pageOf(n.Page), Key: n.Key, Group: n.Group, Resolved: n.Resolved}
+		firings[i] = Firing{Page: pageOf(n), Key: n.Key, Group: n.Group, Resolved: n.Resolved}
 	}
 	return firings, nil
 }
@@ -63,8 +63,11 @@ func ReadPage(r io.Reader) (incident.Page, error) {
 	return Lead(firings).Page, nil
 }
 
+// maxAlerts bounds the alerts of one page.
+const maxAlerts = 100
+
 // Lead picks, from one or more, the firing to investigate: the earliest that is
-// not resolved. Its page's notes name the others.
+// not resolved. Its page has the others as sibling alerts.
 func Lead(firings []Firing) Firing {
 	firings = slices.Clone(firings)
 	rank := func(f Firing) int {
@@ -79,7 +82,12 @@ func Lead(firings []Firing) Firing {
 		lead.Page.Notes = append(lead.Page.Notes, "The sender says that the alert has been resolved.")
 	}
 	var others []string
+	lead.Page.Alerts = slices.Clone(lead.Page.Alerts)
 	for _, f := range firings[1:] {
+		sibling := !f.Resolved && f.Page.Namespace == lead.Page.Namespace && len(f.Page.Alerts) > 0 && len(lead.Page.Alerts) < maxAlerts
+		if sibling && !slices.ContainsFunc(lead.Page.Alerts, func(a incident.Alert) bool { return a.Name == f.Page.Alerts[0].Name && a.Service == f.Page.Service }) {
+			lead.Page.Alerts = append(lead.Page.Alerts, f.Page.Alerts[0])
+		}
 		others = append(others, f.Page.Title)
 	}
 	if len(others) > 0 {
@@ -101,12 +109,23 @@ func Retitle(p incident.Page, title, service string) (incident.Page, error) {
 	return p, err
 }
 
-func pageOf(read page.Page) incident.Page {
+// metricName matches the words of an expression that may name metrics.
+var metricName = text.Pattern(`[a-zA-Z_:][\w:]*_[\w:]+`)
+
+func pageOf(n page.Notice) incident.Page {
+	read := n.Page
 	p := incident.Page{
 		IncidentID: read.IncidentID, Title: read.Title, Service: read.Service, ImpactSummary: read.ImpactSummary,
 		Symptoms: read.Symptoms, SeverityHint: artifacts.Severity(read.SeverityHint), StartedAt: read.StartedAt,
 		RecentDeployment: (*incident.Deployment)(read.RecentDeployment),
 		RunbookReference: read.RunbookReference, OwnershipTeam: read.OwnershipTeam, Notes: read.Notes,
+	}
+	if n.Labels != nil {
+		p.Namespace = text.Clip(cmp.Or(n.Labels["namespace"], n.Labels["k8s_namespace_name"]), 200)
+		p.Alerts = []incident.Alert{{
+			Name: text.Clip(text.Line(n.Labels["alertname"]), 200), Title: p.Title, Service: p.Service, StartedAt: p.StartedAt,
+			Metrics: slices.Compact(slices.Sorted(slices.Values(metricName().FindAllString(n.Expression, 20)))),
+		}}
 	}
 	walk.Replace(&p, secrets.Mask)
 	return p

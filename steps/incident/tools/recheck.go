@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/kube"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -17,9 +17,6 @@ import (
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 	"github.com/casebook/casebook/steps/kit"
 )
-
-// present is how much of the end of the evidence stands for how things are now.
-const present = 3 * time.Minute
 
 // Recheck returns the recheck with its tools.
 func Recheck(k *kit.Kit) runtime.Investigation {
@@ -72,11 +69,12 @@ func (s Sources) RecheckRequest(ctx context.Context, of *sessions.SessionArtifac
 
 func recheckFiles(ctx context.Context, call *runtime.Call, q calls.RecheckQuery) (calls.Outcomes, error) {
 	s := shelf{call: call}
-	var judge func(calls.Symptom) calls.Outcome
+	var judge func(anomaly.Earlier) anomaly.Outcome
 	switch q.Symptoms[0].Source {
-	case calls.MetricsTarget:
-		judge = loadTracks(ctx, call, q.Query, &s.found).recheck
-	case calls.KubernetesTarget:
+	case anomaly.Metrics:
+		all, _ := loadSeries(ctx, call, q.Query, &s.found)
+		judge = all.Recheck
+	case anomaly.Kubernetes:
 		var cluster kube.Cluster
 		s.read(ctx, q.Files, cluster.Read)
 		judge = s.recheckCluster(&cluster, kube.Options{Service: q.Paged}, nameAll(q.Files))
@@ -88,15 +86,15 @@ func recheckFiles(ctx context.Context, call *runtime.Call, q calls.RecheckQuery)
 
 func (s servers) recheck(ctx context.Context, call *runtime.Call, q calls.RecheckQuery) (calls.Outcomes, error) {
 	read := shelf{call: call}
-	var judge func(calls.Symptom) calls.Outcome
+	var judge func(anomaly.Earlier) anomaly.Outcome
 	switch now := q.Until.Truncate(time.Second); q.Symptoms[0].Source {
-	case calls.MetricsTarget:
-		all, err := s.tracks(ctx, call, q.Query, now.Add(-present), now, &read.found)
+	case anomaly.Metrics:
+		all, err := s.tracks(ctx, call, q.Query, now.Add(-anomaly.Present), now, &read.found)
 		if err != nil {
 			return calls.Outcomes{}, err
 		}
-		judge = all.recheck
-	case calls.KubernetesTarget:
+		judge = all.Recheck
+	case anomaly.Kubernetes:
 		cluster, source, err := read.snapshot(ctx, q.Live.Cluster)
 		if err != nil {
 			return calls.Outcomes{}, err
@@ -111,18 +109,10 @@ func (s servers) recheck(ctx context.Context, call *runtime.Call, q calls.Rechec
 	return read.outcomes(q, judge), ctx.Err()
 }
 
-func (s *shelf) outcomes(q calls.RecheckQuery, judge func(calls.Symptom) calls.Outcome) calls.Outcomes {
+func (s *shelf) outcomes(q calls.RecheckQuery, judge func(anomaly.Earlier) anomaly.Outcome) calls.Outcomes {
 	all := calls.Outcomes{Gaps: s.found.Gaps, Assumptions: s.found.Assumptions}
 	for _, symptom := range q.Symptoms {
 		all.Outcomes = append(all.Outcomes, judge(symptom))
 	}
 	return all
-}
-
-func unknown(format string, args ...any) calls.Outcome {
-	return calls.Outcome{State: artifacts.Skipped, Clause: fmt.Sprintf(format, args...)}
-}
-
-func seen(state artifacts.CheckState, clause string, evidence artifacts.EvidenceID) calls.Outcome {
-	return calls.Outcome{State: state, Clause: clause, Evidence: []artifacts.EvidenceID{evidence}}
 }

@@ -43,7 +43,7 @@ func readRunbook(ctx context.Context, call *runtime.Call, q calls.RunbookQuery) 
 	found := calls.Runbook{Title: text.Clip(secrets.Mask(book.Title), 200), Matched: matches(strings.Join(whole, "\n"))}
 	for _, step := range best[:min(len(best), maxRunbookSteps)] {
 		if said := text.Clip(text.Line(secrets.Mask(step.Text)), 400); said != "" {
-			found.Steps = append(found.Steps, artifacts.Cited(said, from.cite("runbook_step", step.Line, said)))
+			found.Steps = append(found.Steps, artifacts.Cited(said, from.Cite("runbook_step", step.Line, said)))
 		}
 	}
 	return found, nil

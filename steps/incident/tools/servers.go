@@ -15,7 +15,6 @@ import (
 	"github.com/casebook/casebook/internal/incident/monitor"
 	"github.com/casebook/casebook/internal/incident/patterns"
 	"github.com/casebook/casebook/runtime"
-	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 
@@ -58,17 +57,18 @@ func (s servers) queryPrometheus(ctx context.Context, call *runtime.Call, q call
 		found.Assumptions = append(found.Assumptions, noStart)
 	}
 	q.Start = start
-	judgeTracks(call, q, all.finish(q), q.Live.Prometheus, &found)
+	detect(call, q, all, q.Live.Prometheus, &found)
 	return found, ctx.Err()
 }
 
 // tracks runs every query that can answer, and notes in found those that fail.
-func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, from, to time.Time, found *calls.Reading) (*tracker, error) {
+func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, from, to time.Time, found *calls.Reading) (*metrics.Set, error) {
 	matcher, err := monitor.ParseMatcher(q.Live.Matcher)
-	var templates []monitor.Template
+	var templates, covered []monitor.Template
 	for _, document := range q.Live.Queries {
 		if err == nil {
 			templates, err = monitor.ParseQueries([]byte(document), templates...)
+			covered = append(covered, templates...)
 		}
 	}
 	if err != nil {
@@ -76,7 +76,7 @@ func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, 
 	}
 	server, step := monitor.Prometheus(q.Live.Prometheus, s.getenv), monitor.Step(from, to)
 	from = to.Add(-to.Sub(from).Truncate(step)) // so that the last sample is of the very end
-	plan, err := server.Plan(ctx, templates, matcher, from, to, step)
+	plan, err := server.Plan(ctx, monitor.Survey{Templates: templates, Covered: covered, Alerted: q.Alerted, Matcher: matcher, From: from, To: to, Step: step})
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, 
 	}
 	_ = group.Wait() // each failure is a gap of its own
 
-	all := new(tracker)
+	all := newSet(q)
 	for i, query := range plan {
 		if err := cmp.Or(failures[i], partial(answers[i].Warnings)); err != nil {
 			found.Gaps = append(found.Gaps, unread(call, "the query "+query.Name, err))
@@ -101,9 +101,9 @@ func (s servers) tracks(ctx context.Context, call *runtime.Call, q calls.Query, 
 				answer.Points[j].Line = 0 // a reply has none to cite
 			}
 		}
-		all.add(answers[i].Series, place{call: call, file: artifacts.File{Name: query.Expression}}, "", q)
+		all.Add(answers[i].Series, placeNamed(call, query.Expression), "")
 	}
-	if len(all.tracks) == 0 && len(found.Gaps) == 0 {
+	if all.Len() == 0 && len(found.Gaps) == 0 {
 		return nil, fmt.Errorf("no query finds a series from %s to %s; check the time and the label matcher, or add queries for your metrics",
 			from.Format(time.RFC3339), to.Format(time.RFC3339))
 	}
@@ -130,7 +130,7 @@ func (s servers) queryLoki(ctx context.Context, call *runtime.Call, q calls.Quer
 	if err != nil {
 		return calls.Reading{}, err
 	}
-	read.compare(&miner, calls.LogsTarget, "log line", selector, q.Start)
+	read.compareLines(&miner, selector, q.Start)
 	return read.found, ctx.Err()
 }
 
@@ -155,13 +155,8 @@ func (s servers) mine(ctx context.Context, read *shelf, miner *patterns.Miner, q
 		read.found.Assumptions = append(read.found.Assumptions, "Loki holds too many lines to read them all, so the counts are those of a sample of "+
 			text.Count(len(log.Lines), "line")+". A narrower --matcher would see more.")
 	}
-	named := map[string]bool{}
 	for _, line := range log.Lines {
-		service := cmp.Or(line.Service, q.Paged, unnamed)
-		if !named[service] {
-			named[service], read.found.Services = true, append(read.found.Services, service)
-		}
-		miner.Add(service, line.Time, line.Text, selector)
+		miner.Add(cmp.Or(line.Service, q.Paged, metrics.Unnamed), line.Time, line.Text, selector)
 	}
 	return selector, nil
 }

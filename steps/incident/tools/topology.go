@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/topology"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -22,8 +23,8 @@ func readTopology(ctx context.Context, call *runtime.Call, q calls.FileQuery) (c
 		return found, fmt.Errorf("it lists %d calls, over the limit of %d; keep those near the paged service", len(edges), maxCalls)
 	}
 	for _, c := range edges {
-		found.Calls = append(found.Calls, calls.Call{
-			Caller: c.Caller, Callee: c.Callee, Evidence: from.cite("call", c.Line, c.Caller+" calls "+c.Callee),
+		found.Calls = append(found.Calls, anomaly.Call{
+			Caller: c.Caller, Callee: c.Callee, Evidence: from.Cite("call", c.Line, c.Caller+" calls "+c.Callee),
 		})
 	}
 	return found, nil

@@ -148,3 +148,17 @@ func (c Change) Confidence() float64 {
 	e := max(0, c.Evidence-chance)
 	return e / (e + halfSure) * min(1, float64(c.Seconds)/spread)
 }
+
+// LatestBout returns the time of the first hit after the last long pause that ends by
+// the time of the page, so that a fault which came, went and came again is dated by its return.
+func (w Window) LatestBout(times []int64, hits []int) int64 {
+	first, last := times[hits[0]], times[hits[len(hits)-1]]
+	long := max(int64(time.Minute), 6*(last-first)/int64(len(hits)))
+	began := first
+	for i := 1; i < len(hits) && times[hits[i]] <= w.latest-int64(lookAhead); i++ {
+		if times[hits[i]]-times[hits[i-1]] >= long {
+			began = times[hits[i]]
+		}
+	}
+	return began
+}

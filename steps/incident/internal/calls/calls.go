@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -22,7 +23,7 @@ var (
 		Description: "Tells from a file's content what kind of evidence it holds.",
 	}
 	ReadChanges = runtime.Tool[ChangesQuery, Changes]{
-		Name: "read_changes", Reach: runtime.Local, Timeout: readTimeout,
+		Name: "read_changes", Revision: 2, Reach: runtime.Local, Timeout: readTimeout,
 		Description: "Lists the deployments and changes in a period, from records or a git repository's log.",
 	}
 	ReadRunbook = runtime.Tool[RunbookQuery, Runbook]{
@@ -120,29 +121,11 @@ type ChangesQuery struct {
 
 // Changes are the latest changes in a period, oldest first.
 type Changes struct {
-	Changes []Change `json:"changes,omitempty"`
+	Changes []anomaly.Change `json:"changes,omitempty"`
 	// Omitted counts older ones in the period that were left out.
 	Omitted int `json:"omitted,omitempty"`
 	// Zoneless says that some time had no zone, and was taken as UTC.
 	Zoneless bool `json:"zoneless,omitempty"`
-}
-
-// Change is one deployment, configuration change or commit.
-type Change struct {
-	Time    time.Time `json:"time"`
-	Service string    `json:"service,omitempty"`
-	// Areas are the repository and the folders that a commit touched.
-	Areas       []string `json:"areas,omitempty"`
-	Commit      bool     `json:"commit,omitempty"`
-	Version     string   `json:"version,omitempty"`
-	Previous    string   `json:"previous,omitempty"`
-	Summary     string   `json:"summary,omitempty"`
-	Status      string   `json:"status,omitempty"`
-	Environment string   `json:"environment,omitempty"`
-	// Remedy reverses a rollout.
-	Remedy *Remedy `json:"remedy,omitempty"`
-
-	Evidence artifacts.EvidenceID `json:"evidence"`
 }
 
 // RunbookQuery asks for the part of a runbook that speaks most of some words.
@@ -161,14 +144,7 @@ type Runbook struct {
 
 // Topology is a call graph.
 type Topology struct {
-	Calls []Call `json:"calls,omitempty"`
-}
-
-// Call says that one service depends on another.
-type Call struct {
-	Caller   string               `json:"caller"`
-	Callee   string               `json:"callee"`
-	Evidence artifacts.EvidenceID `json:"evidence"`
+	Calls []anomaly.Call `json:"calls,omitempty"`
 }
 
 // Query asks what went wrong at Start, or near the end of the evidence if Start is zero.
@@ -182,8 +158,10 @@ type Query struct {
 	Until time.Time `json:"until,omitzero"`
 	// Paged is the service that a series describes if it names none.
 	Paged string `json:"paged,omitempty"`
-	// Services are names to recognise. Focus are those to report on even if they
-	// stayed steady.
+	// Namespace is the page's, and Alerted has the words of its alerts' expressions.
+	Namespace string   `json:"namespace,omitempty"`
+	Alerted   []string `json:"alerted,omitempty"`
+	// Services are names to recognise. Focus are those whose containers' logs to read.
 	Services []string `json:"services,omitempty"`
 	Focus    []string `json:"focus,omitempty"`
 }
@@ -192,15 +170,10 @@ type Query struct {
 type Reading struct {
 	// Examined says how much was judged, as in "412 series". It is nil if nothing was.
 	Examined *artifacts.Claim `json:"examined,omitempty"`
-	// Services lists all that it names.
-	Services []string `json:"services,omitempty"`
-	// Signs holds each service's strongest of each kind, strongest first.
-	Signs []Sign `json:"signs,omitempty"`
-	// Steady lists the services in focus whose series all kept to their baseline.
-	Steady []Steady `json:"steady,omitempty"`
-	// Calls and Changes are those that it shows in passing.
-	Calls   []Call   `json:"calls,omitempty"`
-	Changes []Change `json:"changes,omitempty"`
+	// Records counts what it holds, and Understood those that could have shown trouble.
+	Records    int `json:"records,omitempty"`
+	Understood int `json:"understood,omitempty"`
+	anomaly.Observed
 	// Quotes are what containers last said of a failure. They weigh nothing.
 	Quotes []Quote `json:"quotes,omitempty"`
 	// Workloads says where in a cluster each service runs.
@@ -221,12 +194,6 @@ type Workload struct {
 type Quote struct {
 	Service  string               `json:"service"`
 	Text     string               `json:"text"`
-	Evidence artifacts.EvidenceID `json:"evidence"`
-}
-
-// Steady is a service that has metrics and shows nothing in them.
-type Steady struct {
-	Service  string               `json:"service"`
 	Evidence artifacts.EvidenceID `json:"evidence"`
 }
 

@@ -3,6 +3,7 @@ package calls
 import (
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -20,36 +21,17 @@ var (
 	}
 )
 
-// Symptom is a [Sign] that a fix should end.
-type Symptom struct {
-	Service  string    `json:"service"`
-	Source   Target    `json:"source"`
-	Kind     string    `json:"kind"`
-	What     string    `json:"what"`
-	Strength float64   `json:"strength"`
-	Onset    time.Time `json:"onset,omitzero"`
-	Series   *Series   `json:"series,omitempty"`
-}
-
 // RecheckQuery asks one kind of evidence about the symptoms that it showed before.
 type RecheckQuery struct {
 	Query
-	Symptoms []Symptom `json:"symptoms"`
+	Symptoms []anomaly.Earlier `json:"symptoms"`
 	// Earlier are the incident's own files of that kind, which show what is normal.
 	Earlier []artifacts.File `json:"earlier,omitempty"`
 }
 
 // Outcomes has one outcome for each symptom, in order.
 type Outcomes struct {
-	Outcomes    []Outcome         `json:"outcomes"`
+	Outcomes    []anomaly.Outcome `json:"outcomes"`
 	Gaps        []artifacts.Check `json:"gaps,omitempty"`
 	Assumptions []string          `json:"assumptions,omitempty"`
-}
-
-// Outcome says whether a symptom is still found, or why that is unknown.
-type Outcome struct {
-	State artifacts.CheckState `json:"state" jsonschema:"enum=found,enum=clean,enum=skipped"`
-	// Clause follows the service's name.
-	Clause   string                 `json:"clause"`
-	Evidence []artifacts.EvidenceID `json:"evidence,omitempty"`
 }

@@ -1,4 +1,4 @@
-package tools
+package metrics
 
 import (
 	"cmp"
@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/casebook/casebook/internal/incident/metrics"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
 // measure names what a series measures as a person would: "p95 latency".
@@ -19,9 +19,9 @@ func (t *track) measure() string {
 	if t.counter {
 		name = strings.TrimSuffix(name, "_total")
 	}
-	name, _ = cutUnit(name)
+	name, _ = cutUnit(strings.TrimPrefix(name, "replica_"))
 	name = cmp.Or(strings.ReplaceAll(name, "_", " "), string(t.kind))
-	if name == string(metrics.Errors) && t.Unit == "%" {
+	if name == string(Errors) && t.Unit == "%" {
 		name = "error"
 	}
 	if strings.HasSuffix(name, "error") || strings.HasSuffix(name, "success") {
@@ -33,14 +33,20 @@ func (t *track) measure() string {
 	if status := cmp.Or(t.Labels["code"], t.Labels["status"], t.Labels["status_code"]); status != "" {
 		name += " with status " + status
 	}
-	if caller := metrics.CallerOf(t.Series); caller != "" {
+	if caller := CallerOf(t.Series); caller != "" {
 		name += " as seen from " + caller
+	}
+	if p := cmp.Or(t.peer, &anomaly.Peer{}); p.Name+p.Address != "" {
+		name += " in calls to " + cmp.Or(p.Address, p.Name)
+	}
+	if replica := t.replica(); replica != "" {
+		name += " on " + replica
 	}
 	return name
 }
 
 // move puts a shift into words: "rose from 80 ms to 1.2 s".
-func (t *track) move(shift metrics.Shift) string {
+func (t *track) move(shift Shift) string {
 	verb := "rose"
 	if shift.Level < shift.Normal {
 		verb = "fell"
@@ -59,6 +65,8 @@ func (t *track) quantity(value float64) string {
 		return number(value/1000) + " s"
 	case unit == "B" && math.Abs(value) >= 1<<20:
 		return number(value/(1<<20)) + " MiB"
+	case unit == "" && strings.HasSuffix(t.Metric, "_ratio"):
+		return number(100*value) + "%"
 	case unit == "%" || unit == "":
 		return number(value) + unit
 	default:
@@ -81,10 +89,10 @@ func cutUnit(name string) (rest, unit string) {
 }
 
 // number uses no exponent.
-func number(value float64) string { return strconv.FormatFloat(significant(value), 'f', -1, 64) }
+func number(value float64) string { return strconv.FormatFloat(Significant(value), 'f', -1, 64) }
 
-// significant keeps three digits.
-func significant(value float64) float64 {
+// Significant keeps three digits.
+func Significant(value float64) float64 {
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
 	return rounded + 0 // which turns -0 into 0
 }
