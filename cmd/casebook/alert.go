@@ -128,7 +128,7 @@ No outside service hears of what a log holds until you set its key or name it wi
 
 // setPeriod reads --since and --until, in the zone of the logs.
 func setPeriod(r *alert.Reading, since, until string) error {
-	zone, err := tools.Zone(r.Zone)
+	zone, err := timestamp.Locale{Zone: r.Zone}.Location()
 	if err = cmp.Or(err, tools.CheckReading(*r)); err != nil {
 		return err
 	}

@@ -32,7 +32,6 @@ func (a *app) deskFlags(command *cobra.Command, folders ...string) *deskFlags {
 	flags.StringArrayVar(&d.File.YARA, "yara", nil, "a file or folder of your YARA `rules`; may be repeated")
 	flags.StringArrayVar(&d.Alert.Blocklists, "blocklist", nil, "a `file` of hostile addresses, ranges, names or hashes; may be repeated")
 	flags.StringArrayVar(&d.Alert.Allowlists, "allowlist", nil, "a `file` of addresses, ranges, names or hashes that no list or look-up should accuse; may be repeated")
-	flags.StringVar(&d.Alert.Reading.Zone, "tz", "", "the `zone` of times in logs that have none (default UTC)")
 	flags.StringSliceVar(&d.Alert.Reading.TrustedProxies, "trusted-proxies", nil, "your load balancers' `addresses and ranges`, whose forwarding header in a log names the actor")
 	flags.IntVar(&d.Alert.Lookups, "lookups", alerttools.DefaultLookups, "the most indicators of a case to look up at outside services")
 	flags.StringVar(&d.OSINT.Resolver, "resolver", "", "the DNS server's `address` (default the system's)")
@@ -56,6 +55,7 @@ func (f *deskFlags) open(ctx context.Context, a *app) (_ *desk.Desk, err error) 
 	if d.Folders, err = desk.Folders(d.Folders); err != nil {
 		return nil, usage(fmt.Errorf("--allow %w", err))
 	}
+	d.Alert.Reading.Zone, d.Alert.Reading.DayFirst = f.incident.Zone, f.incident.DayFirst
 	d.Index, d.Rules = index.Open(d.Runtime.Store), a.ruleStore()
 	d.File.Blocklists, d.File.Allowlists, d.File.Lookups, d.File.Getenv = d.Alert.Blocklists, d.Alert.Allowlists, d.Alert.Lookups, os.Getenv
 	for _, trial := range []desk.Order{{Kind: "incident", Title: "trial"}, {Kind: "alert", Text: "trial"}} {

@@ -27,6 +27,8 @@ func (f *sourceFlags) add(command *cobra.Command) {
 	flags.BoolVar(&f.Kube, "kube", false, "read the cluster with your kubectl")
 	flags.StringVar(&f.Context, "context", "", "the `name` of kubectl's context (default its current one)")
 	flags.StringVar(&f.Namespace, "namespace", "", "the `name` of the namespace (default the context's)")
+	flags.StringVar(&f.Zone, "tz", "", "the `zone` of times that have none, such as Europe/Paris or +02:00 (default UTC)")
+	flags.BoolVar(&f.DayFirst, "day-first", false, "read 03/04/2026 as the third of April")
 }
 
 // sources checks the flags. Its result makes any number of requests.
@@ -70,33 +72,33 @@ Credentials come from the environment, as PROMETHEUS_TOKEN and LOKI_TOKEN do.`,
 	command.Flags().StringVar(&service, "service", "", "the `name` of the service that shows the symptoms; it replaces the payload's")
 	from.add(command)
 	return a.investigates(command, func(ctx context.Context, rt *runtime.Runtime, args []string) (runtime.Request, error) {
-		page, err := a.readPage(args)
+		sources, err := from.sources(ctx, rt)
+		if err != nil {
+			return runtime.Request{}, err
+		}
+		page, err := a.readPage(sources, args)
 		if err != nil {
 			return runtime.Request{}, err
 		}
 		if page, err = tools.Retitle(page, title, service); err != nil {
 			return runtime.Request{}, usage(err)
 		}
-		sources, err := from.sources(ctx, rt)
-		if err != nil {
-			return runtime.Request{}, err
-		}
 		return sources.Request(ctx, page)
 	})
 }
 
 // readPage reads the payload, if there is one.
-func (a *app) readPage(args []string) (incident.Page, error) {
+func (a *app) readPage(sources tools.Sources, args []string) (incident.Page, error) {
 	switch {
 	case len(args) == 0:
 		return incident.Page{}, nil
 	case args[0] == "-":
-		return tools.ReadPage(a.stdin)
+		return sources.ReadPage(a.stdin)
 	}
 	f, err := os.Open(args[0])
 	if err != nil {
 		return incident.Page{}, fmt.Errorf("the payload: cannot read %s: %w", args[0], inputs.Cause(err))
 	}
 	defer f.Close()
-	return tools.ReadPage(f)
+	return sources.ReadPage(f)
 }

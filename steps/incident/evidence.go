@@ -82,7 +82,7 @@ func (d *dossier) readChanges(s *runtime.Scope, page Page, files []artifacts.Fil
 		query.Since, query.Until = page.StartedAt.Add(-lookBack), page.StartedAt.Add(lookAhead)
 	}
 	read := readAll(s, d, calls.ReadChanges, files, func(f artifacts.File) calls.ChangesQuery {
-		return calls.ChangesQuery{File: f, Since: query.Since, Until: query.Until}
+		return calls.ChangesQuery{File: f, Since: query.Since, Until: query.Until, Locale: runtime.Input[Input](s).locale()}
 	}, func(file artifacts.File, found calls.Changes) {
 		d.Seen.Changes = append(d.Seen.Changes, found.Changes...)
 		if found.Zoneless {

@@ -55,8 +55,7 @@ func hypothesise(s *runtime.Scope) (hypothesis, error) {
 
 	h := hypothesis{Report: quieter.Report()}
 	var verdict artifacts.Verdict
-	prime := r.Prime()
-	if prime != nil {
+	if prime := r.Prime(); prime != nil && !r.vague() {
 		h.Cause, h.Symptoms, h.Technology, h.Replica = &prime.Shows[0].Sign, r.symptoms(prime), prime.Technology.Name, prime.Replica
 		if prime.Change != nil {
 			h.Blame = &blame{Blame: *prime.Change, Agreement: prime.Shows[0].Claim()}
@@ -84,6 +83,13 @@ func hypothesise(s *runtime.Scope) (hypothesis, error) {
 			"No evidence names the paged service, %s, so nothing could be tied to it. The evidence names %s.", r.page.Service, text.Some(known, 5)))
 	}
 	return h, nil
+}
+
+// vague reports whether the page gives nothing to tie a series to: no service, symptom or
+// time. A fault in a cluster needs no such tie, since it is wrong in itself.
+func (r reasoning) vague() bool {
+	seen := r.dossier.Seen
+	return len(seen.Paged) == 0 && len(seen.Complaints) == 0 && seen.Start.IsZero() && r.Prime() != nil && r.Prime().Shows[0].Source == anomaly.Metrics
 }
 
 // openings are how a verdict begins for some kinds of fault. %s is the subject.
@@ -175,6 +181,8 @@ func (r reasoning) abstain() artifacts.Verdict {
 	}
 	why := "there are no usable metrics, traces, logs or cluster state, and no change record that explains the symptoms"
 	switch failed := r.dossier.Report.Checks(artifacts.Failed); {
+	case r.vague():
+		why = fmt.Sprintf("%s is in trouble, but the page names no service, symptom or time to tie that to; give one", r.Prime().Subject)
 	case r.rival() != nil && r.Unseen < cause.Enough:
 		why = fmt.Sprintf("it could be %s or %s, and nothing tells them apart", r.Hypotheses[0].Subject, r.Hypotheses[1].Subject)
 	case len(r.Hypotheses) > 0 && len(examined) > 0:

@@ -8,6 +8,7 @@ package incident
 import (
 	"time"
 
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -44,6 +45,14 @@ type Input struct {
 	// Evidence lists the files and git repositories that may be read.
 	Evidence []artifacts.File `json:"evidence,omitempty"`
 	Live     Live             `json:"live,omitzero"`
+	// Zone is that of times which have none: a name such as Europe/Paris, or an offset. It is UTC if empty.
+	Zone string `json:"zone,omitempty"`
+	// DayFirst reads 03/04/2026 as the third of April.
+	DayFirst bool `json:"day_first,omitempty"`
+}
+
+func (in Input) locale() timestamp.Locale {
+	return timestamp.Locale{Zone: in.Zone, DayFirst: in.DayFirst}
 }
 
 // The parts of an Input that the tools read.

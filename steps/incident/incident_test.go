@@ -11,6 +11,7 @@ import (
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/dev/kubetest"
 	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/steps/incident/tools"
 )
 
 var (
@@ -196,5 +197,28 @@ func TestEvidenceIsReadInsideAnArchive(t *testing.T) {
 	}
 	if v := investigate(t, slowWeb, files{"evidence.zip": packed.String()}).Verdict; v.Label != "dependency_failure" {
 		t.Errorf("got %s: %s", v.Label, v.Summary)
+	}
+}
+
+func TestTimesWithNoZoneAreReadInTheGivenOne(t *testing.T) {
+	paris := strings.NewReplacer("2026-03-09T13", "09/03/2026 14", "2026-03-09T14", "09/03/2026 15", ":00Z", ":00")
+	rt := newRuntime(t)
+	sources, err := tools.NewSources(t.Context(), rt, tools.Options{Zone: "Europe/Paris", DayFirst: true, Evidence: []string{files{
+		"a.csv": shop, "b.csv": paris.Replace(metrics(webSlows, cartSlows)), "c.csv": "service,deployed_at,version\ncart,09/03/2026 14:55,v2\n",
+	}.write(t)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := sources.ReadPage(strings.NewReader(paris.Replace(slowWeb)))
+	if err != nil || !page.StartedAt.Equal(start) {
+		t.Fatalf("the page starts at %v: %v", page.StartedAt, err)
+	}
+	request, _ := sources.Request(t.Context(), page)
+	state, err := rt.Start(t.Context(), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := state.Report(); !strings.Contains(r.Verdict.Summary, "v2 of cart at 13:55 UTC") || len(r.Assumptions) > 0 {
+		t.Errorf("got %s, assuming %q", r.Verdict.Summary, r.Assumptions)
 	}
 }

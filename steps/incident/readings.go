@@ -20,6 +20,7 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 	page := input.Page
 	q := calls.Query{
 		Files: assessed.files(target), Start: page.StartedAt, Paged: page.subject(d.Seen.Calls), Namespace: cmp.Or(page.Namespace, input.Live.Cluster.Namespace),
+		Locale: input.locale(),
 	}
 	q.Services = distinct(slices.Concat(d.services(), d.Seen.Paged))
 

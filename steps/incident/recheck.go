@@ -9,6 +9,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -47,6 +48,9 @@ type Recheck struct {
 	Earlier  []source         `json:"earlier,omitempty"`
 	Evidence []artifacts.File `json:"evidence,omitempty"`
 	Live     Live             `json:"live,omitzero"`
+	// Zone and DayFirst are as in [Input].
+	Zone     string `json:"zone,omitempty"`
+	DayFirst bool   `json:"day_first,omitempty"`
 }
 
 // RecheckOf returns the start of a recheck, with the incident's own evidence and
@@ -70,7 +74,7 @@ func RecheckOf(state *sessions.SessionArtifactContext) (Recheck, error) {
 			return Recheck{}, fmt.Errorf("read session %s: %w", state.ID, err)
 		}
 	}
-	r := Recheck{Of: state.ID, Paged: input.Page.Service, Earlier: assessed.Sources, Evidence: input.Evidence, Live: input.Live}
+	r := Recheck{Of: state.ID, Paged: input.Page.Service, Earlier: assessed.Sources, Evidence: input.Evidence, Live: input.Live, Zone: input.Zone, DayFirst: input.DayFirst}
 	for _, alert := range input.Page.Alerts {
 		r.Alerted = distinct(append(r.Alerted, alert.Metrics...))
 	}
@@ -109,7 +113,7 @@ func compareAgain(s *runtime.Scope) (comparison, error) {
 		c.Outcomes = append(c.Outcomes, anomaly.Outcome{State: artifacts.Skipped, Clause: "the fresh evidence has no " + noun(symptom.Source)})
 	}
 	for _, target := range []calls.Target{calls.KubernetesTarget, calls.MetricsTarget, calls.TracesTarget, calls.LogsTarget} {
-		q := calls.RecheckQuery{Query: calls.Query{Paged: r.Paged, Alerted: r.Alerted}}
+		q := calls.RecheckQuery{Query: calls.Query{Paged: r.Paged, Alerted: r.Alerted, Locale: timestamp.Locale{Zone: r.Zone, DayFirst: r.DayFirst}}}
 		var places []int
 		for i, symptom := range r.Symptoms {
 			if q.Services = distinct(append(q.Services, symptom.Service)); calls.Target(symptom.Source) == target {

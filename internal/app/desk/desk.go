@@ -94,7 +94,7 @@ func (d *Desk) WithSettings(request runtime.Request) runtime.Request {
 func (d *Desk) request(ctx context.Context, o Order) (runtime.Request, error) {
 	switch o.Kind {
 	case incident.Kind:
-		page, err := o.page()
+		page, err := d.page(o)
 		if err = cmp.Or(o.only("text", "title", "service", "started_at", "paths"), err); err != nil {
 			return runtime.Request{}, err
 		}
@@ -158,9 +158,9 @@ var structured = regexp.MustCompile(`^(?:[\[\s]*\{|[a-z_]+:|Title:)`)
 // clockSkew is how far ahead of the server's clock a caller's may be.
 const clockSkew = 5 * time.Minute
 
-func (o Order) page() (page incident.Page, err error) {
+func (d *Desk) page(o Order) (page incident.Page, err error) {
 	if pasted := strings.TrimSpace(o.Text); pasted != "" {
-		page, err = incidenttools.ReadPage(strings.NewReader(o.Text))
+		page, err = d.Incident.ReadPage(strings.NewReader(o.Text))
 		if err != nil && !strings.Contains(pasted, "\n") && !structured.MatchString(pasted) {
 			page, err = incidenttools.Retitle(incident.Page{}, pasted, "") // one line of plain words
 			if o.Title != "" {

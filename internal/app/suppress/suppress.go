@@ -67,7 +67,7 @@ func Read(r io.Reader) ([]Rule, error) {
 	for i, rec := range records {
 		expiries[i] = rec.fields["expires"]
 	}
-	column := timestamp.NewColumn(expiries)
+	column := timestamp.NewColumn(expiries, timestamp.Locale{})
 	var rules []Rule
 	for _, rec := range records {
 		rule, err := rec.rule(column)

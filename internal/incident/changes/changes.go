@@ -46,7 +46,7 @@ type Change struct {
 
 // Read reads a file of records, whose format it tells from the content. A
 // record that names several services gives a Change for each.
-func Read(r io.Reader) ([]Change, error) {
+func Read(r io.Reader, locale timestamp.Locale) ([]Change, error) {
 	content, err := io.ReadAll(text.NewReader(r))
 	if err != nil {
 		return nil, fmt.Errorf("read the changes: %w", err)
@@ -62,7 +62,7 @@ func Read(r io.Reader) ([]Change, error) {
 	for i, rec := range records {
 		times[i] = rec.when()
 	}
-	column := timestamp.NewColumn(times)
+	column := timestamp.NewColumn(times, locale)
 	var all []Change
 	for i, rec := range records {
 		if times[i] == "" {
@@ -72,7 +72,7 @@ func Read(r io.Reader) ([]Change, error) {
 		if c.Time, err = column.Parse(times[i]); err != nil {
 			return nil, fmt.Errorf("line %d: %w", rec.line, err)
 		}
-		c.Zoneless = !timestamp.HasZone(times[i])
+		c.Zoneless = locale.Zone == "" && !timestamp.HasZone(times[i])
 		for _, c.Service = range rec.services() {
 			all = append(all, c)
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/changes"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 func Example() {
@@ -16,7 +17,7 @@ deployments:
   - services: [cart, web]
     version: 1.10
     deployed_at: 2026-03-01 11:00 +0100
-`))
+`), timestamp.Locale{})
 	if err != nil {
 		panic(err)
 	}
@@ -45,7 +46,7 @@ func TestEveryFormGivesTheSameChange(t *testing.T) {
 		"date,time,timezone,service,version\n2026-03-01,11:00,CET,cart,1.10\n":                       2,
 	} {
 		want := []changes.Change{{Service: "cart", Version: "1.10", Time: time.Date(2026, 3, 1, 10, 0, 0, 0, time.UTC), Line: line}}
-		got, err := changes.Read(strings.NewReader(in))
+		got, err := changes.Read(strings.NewReader(in), timestamp.Locale{})
 		if err != nil || !reflect.DeepEqual(got, want) || !changes.Recognise([]byte(in)) {
 			t.Errorf("%q = %+v, %v, recognised %t", in, got, err, changes.Recognise([]byte(in)))
 		}
@@ -63,7 +64,7 @@ func TestFields(t *testing.T) {
 		"[]":                 "[]",
 		`{"deployments":[]}`: "[]",
 	} {
-		if got, err := changes.Read(strings.NewReader(in)); err != nil || fmt.Sprint(got) != want {
+		if got, err := changes.Read(strings.NewReader(in), timestamp.Locale{}); err != nil || fmt.Sprint(got) != want {
 			t.Errorf("%s\n got %v, %v\nwant %s", in, got, err, want)
 		}
 	}
@@ -85,21 +86,21 @@ func TestBadRecordsAreRecognisedAndNamed(t *testing.T) {
 		"- service: a\n  deployed_at: 2026-03-01\n- a: b: c":                    "line 3",
 		"service,deployed_at\n" + strings.Repeat("a,1\n", changes.MaxChanges+1): "too many changes",
 	} {
-		if _, err := changes.Read(strings.NewReader(in)); err == nil || !strings.Contains(err.Error(), want) || !changes.Recognise([]byte(in)) {
+		if _, err := changes.Read(strings.NewReader(in), timestamp.Locale{}); err == nil || !strings.Contains(err.Error(), want) || !changes.Recognise([]byte(in)) {
 			t.Errorf("%.80q gave %v, recognised %t; want %q", in, err, changes.Recognise([]byte(in)), want)
 		}
 	}
 }
 
 func TestEmptyFileIsNoProofThatNothingChanged(t *testing.T) {
-	if _, err := changes.Read(strings.NewReader(" \n")); err == nil || !strings.Contains(err.Error(), "is empty") {
+	if _, err := changes.Read(strings.NewReader(" \n"), timestamp.Locale{}); err == nil || !strings.Contains(err.Error(), "is empty") {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
 
 func TestAliasesCannotMultiplyTheWork(t *testing.T) {
 	in := "- &a {time: 2026-03-01, paths: [" + strings.Repeat("p,", 2000) + "]}\n" + strings.Repeat("- *a\n", 2000)
-	if _, err := changes.Read(strings.NewReader(in)); err == nil || !strings.Contains(err.Error(), "too many") {
+	if _, err := changes.Read(strings.NewReader(in), timestamp.Locale{}); err == nil || !strings.Contains(err.Error(), "too many") {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
@@ -110,7 +111,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("service;time\na;2026-03-01\n")
 	f.Fuzz(func(t *testing.T, in string) {
 		changes.Recognise([]byte(in))
-		all, _ := changes.Read(strings.NewReader(in))
+		all, _ := changes.Read(strings.NewReader(in), timestamp.Locale{})
 		for i, c := range all {
 			if c.Line < 1 || i > 0 && c.Time.Before(all[i-1].Time) {
 				t.Fatalf("change %d of %v has no line or is out of order", i, all)

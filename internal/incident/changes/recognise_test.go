@@ -13,6 +13,7 @@ import (
 	"github.com/casebook/casebook/internal/incident/changes"
 	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/topology"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // claims names the readers that take a file for theirs.
@@ -104,7 +105,7 @@ func checkPublicFile(t *testing.T, path string) {
 	switch name := filepath.Base(path); {
 	case strings.HasPrefix(name, "metrics"):
 		want = "metrics"
-		_, err = metrics.ReadCSV(whole)
+		_, err = metrics.ReadCSV(whole, timestamp.Locale{})
 	case strings.HasPrefix(name, "topology"):
 		want = "topology"
 		_, err = topology.ReadCSV(whole)

@@ -47,7 +47,7 @@ type Point struct {
 }
 
 // ReadCSV reads a whole export, within the limits of package table.
-func ReadCSV(r io.Reader) (File, error) {
+func ReadCSV(r io.Reader, locale timestamp.Locale) (File, error) {
 	content, err := io.ReadAll(text.NewReader(r))
 	if err != nil {
 		return File{}, fmt.Errorf("read the table: %w", err)
@@ -64,7 +64,7 @@ func ReadCSV(r io.Reader) (File, error) {
 			return File{}, fmt.Errorf("%w: name the columns, one of them Time", err)
 		}
 		if err == nil {
-			header, err = t.Header.Line, file.add(t)
+			header, err = t.Header.Line, file.add(t, locale)
 		}
 		if err != nil {
 			return File{}, err
@@ -77,13 +77,13 @@ func ReadCSV(r io.Reader) (File, error) {
 }
 
 // add reads the series of one table.
-func (file *File) add(t *table.Table) error {
+func (file *File) add(t *table.Table, locale timestamp.Locale) error {
 	l := newLayout(t)
 	t.Rows = slices.DeleteFunc(t.Rows, l.isFooter)
 	if err := t.CheckEnd(); err != nil {
 		return err
 	}
-	times, zoneless, err := l.times(t.Rows)
+	times, zoneless, err := l.times(t.Rows, locale)
 	if err != nil {
 		return err
 	}
@@ -113,12 +113,12 @@ func (file *File) add(t *table.Table) error {
 	return nil
 }
 
-func (l layout) times(rows []table.Row) (times []time.Time, zoneless bool, err error) {
+func (l layout) times(rows []table.Row, locale timestamp.Locale) (times []time.Time, zoneless bool, err error) {
 	cells := make([]string, len(rows))
 	for i, row := range rows {
 		cells[i] = l.when(row)
 	}
-	column := timestamp.NewColumn(cells)
+	column := timestamp.NewColumn(cells, locale)
 	times = make([]time.Time, len(rows))
 	for i, cell := range cells {
 		if cell == "" {
@@ -127,7 +127,7 @@ func (l layout) times(rows []table.Row) (times []time.Time, zoneless bool, err e
 		if times[i], err = column.Parse(cell); err != nil {
 			return nil, false, fmt.Errorf("line %d: %w", rows[i].Line, err)
 		}
-		zoneless = zoneless || !timestamp.HasZone(cell)
+		zoneless = zoneless || locale.Zone == "" && !timestamp.HasZone(cell)
 	}
 	return times, zoneless, nil
 }

@@ -10,13 +10,14 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/metrics"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 func Example() {
 	file, err := metrics.ReadCSV(strings.NewReader(`"Time","latency{service=""cart""}"
 2026-03-01 10:01:00,1.2 s
 2026-03-01 10:00:00,12.5 ms
-`))
+`), timestamp.Locale{})
 	if err != nil {
 		panic(err)
 	}
@@ -28,7 +29,7 @@ func Example() {
 // describe reads in, where @0 and @1 stand for two times a minute apart.
 func describe(in string) (result string, recognised bool) {
 	in = strings.NewReplacer("@0", "2026-03-01T10:00:00Z", "@1", "2026-03-01T10:01:00Z").Replace(in)
-	file, err := metrics.ReadCSV(strings.NewReader(in))
+	file, err := metrics.ReadCSV(strings.NewReader(in), timestamp.Locale{})
 	var parts []string
 	if err != nil {
 		parts = append(parts, err.Error())
@@ -89,7 +90,7 @@ func FuzzReadCSV(f *testing.F) {
 	f.Add("time;a{b=\"c\"};service\n1774101600;1,5 ms;x\n46082.5;2 s;x\n")
 	f.Fuzz(func(t *testing.T, in string) {
 		metrics.Recognise([]byte(in))
-		file, _ := metrics.ReadCSV(strings.NewReader(in))
+		file, _ := metrics.ReadCSV(strings.NewReader(in), timestamp.Locale{})
 		for _, s := range file.Series {
 			for i, p := range s.Points {
 				if math.IsNaN(p.Value) || math.IsInf(p.Value, 0) || i > 0 && !p.Time.After(s.Points[i-1].Time) {
@@ -116,7 +117,7 @@ func BenchmarkReadCSV(b *testing.B) {
 	b.SetBytes(int64(len(in)))
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := metrics.ReadCSV(bytes.NewReader(in)); err != nil {
+		if _, err := metrics.ReadCSV(bytes.NewReader(in), timestamp.Locale{}); err != nil {
 			b.Fatal(err)
 		}
 	}

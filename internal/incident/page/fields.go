@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // maxUnknown bounds the notes on one object's unknown fields.
@@ -28,7 +29,10 @@ func into[T any](target *T, read func(string, *yaml.Node) (T, error)) func(strin
 }
 
 // decoder gathers the notes on one page.
-type decoder struct{ notes []string }
+type decoder struct {
+	locale timestamp.Locale
+	notes  []string
+}
 
 func (d *decoder) note(format string, args ...any) {
 	d.notes = append(d.notes, fmt.Sprintf(format, args...))

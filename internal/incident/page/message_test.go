@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/casebook/casebook/internal/incident/page"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 func TestAnAlertIsReadAsItStandsInAChat(t *testing.T) {
@@ -17,7 +18,7 @@ func TestAnAlertIsReadAsItStandsInAChat(t *testing.T) {
 		{`title: "[FIRING:1] Slow"` + "\nservice: ads", "[FIRING:1] Slow", "ads", ""},
 		{"# [FIRING:1] Slow\ntitle: Ads are slow", "Ads are slow", "", ""},
 	} {
-		p, err := page.Read(strings.NewReader(c.pasted))
+		p, err := page.Read(strings.NewReader(c.pasted), timestamp.Locale{})
 		if err != nil || p.Title != c.title || p.Service != c.service || p.SeverityHint != c.severity {
 			t.Errorf("%q gave %+v, %v", c.pasted, p, err)
 		}

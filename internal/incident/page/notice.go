@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // MaxSize is the longest body that is read.
@@ -130,7 +131,7 @@ func (d draft) page(started time.Time, notes ...string) (Page, error) {
 		*field = text.Clip(text.Line(*field), 2000)
 	}
 	encoded, _ := json.Marshal(d) // strings always encode
-	page, err := Read(bytes.NewReader(encoded))
+	page, err := Read(bytes.NewReader(encoded), timestamp.Locale{})
 	page.StartedAt, page.Notes = started, append(page.Notes, notes...)
 	return page, err
 }

@@ -16,6 +16,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // maxSize bounds a payload, both as written and with its aliases expanded.
@@ -47,7 +48,7 @@ type Deployment struct {
 
 // Read reads one page of at most 1 MiB: a payload, or an alert's message as it
 // stands in a chat or a mail.
-func Read(r io.Reader) (Page, error) {
+func Read(r io.Reader, locale timestamp.Locale) (Page, error) {
 	data, err := io.ReadAll(io.LimitReader(text.NewReader(r), maxSize+1))
 	if err != nil {
 		return Page{}, fmt.Errorf("read the payload: %w", err)
@@ -65,7 +66,7 @@ func Read(r io.Reader) (Page, error) {
 	if root = single(root); root.Kind != yaml.MappingNode {
 		return Page{}, fmt.Errorf(`line %d: the payload is %s; write one page, like {"title": "Checkout is slow"}`, root.Line, shape(root))
 	}
-	var d decoder
+	d := decoder{locale: locale}
 	var p Page
 	err = d.object("", root, []field{
 		{"incident_id", into(&p.IncidentID, scalar)},

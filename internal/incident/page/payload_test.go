@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/page"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 func ExampleRead() {
-	got, err := page.Read(strings.NewReader("Title: Checkout is slow\nseverityHint: SEV-2\nsevrice: cart"))
+	got, err := page.Read(strings.NewReader("Title: Checkout is slow\nseverityHint: SEV-2\nsevrice: cart"), timestamp.Locale{})
 	fmt.Println(got.Title, got.SeverityHint, err)
 	fmt.Println(got.Notes[0])
 	// Output:
@@ -30,7 +31,7 @@ func TestSpellingsAgree(t *testing.T) {
 		"```json\n// pasted\n" + `{"incident_id":1.10,"title":"a\/b","symptoms":"slow","severity_hint":"P1","started_at":1772359200}` + "\n```\n",
 		"{<<: {title: old, incident_id: 1.10}, title: a/b, symptoms: slow, severity_hint: sev0, started_at: '2026-03-01T10:00Z'}",
 	} {
-		if got, err := page.Read(strings.NewReader(in)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := page.Read(strings.NewReader(in), timestamp.Locale{}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("Read(%q) = %+v, %v", in, got, err)
 		}
 	}
@@ -45,7 +46,7 @@ func TestDeployment(t *testing.T) {
 		"v2 on 2026-03-01 at 11:00 +01:00 .": {Text: "v2 on 2026-03-01 at 11:00 +01:00 .", Time: ten},
 		"{service: cart, version: 1.10, deployedAt: '2026-03-01T10:00:00Z', summary: fix}": {Text: "fix", Service: "cart", Version: "1.10", Time: ten},
 	} {
-		got, err := page.Read(strings.NewReader("title: t\nrecent_deployment: " + in))
+		got, err := page.Read(strings.NewReader("title: t\nrecent_deployment: "+in), timestamp.Locale{})
 		if err != nil || !reflect.DeepEqual(got.RecentDeployment, want) || got.Notes != nil {
 			t.Errorf("%s: %+v, %q, %v", in, got.RecentDeployment, got.Notes, err)
 		}
@@ -59,7 +60,7 @@ func TestNotes(t *testing.T) {
 		"severity: high":                         "did you mean severity_hint?",
 		"recent_deployment: v2 01/02/2026 10:00": "ambiguous",
 	} {
-		got, err := page.Read(strings.NewReader("title: t\n" + in))
+		got, err := page.Read(strings.NewReader("title: t\n"+in), timestamp.Locale{})
 		if err != nil || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], want) {
 			t.Errorf("%s: %q, %v", in, got.Notes, err)
 		}
@@ -91,7 +92,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		bomb.String():                          "aliases",
 		strings.Repeat("#", 1<<20+1):           "over 1 MiB",
 	} {
-		if _, err := page.Read(strings.NewReader(in)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := page.Read(strings.NewReader(in), timestamp.Locale{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Read(%.40q): %v, want %q", in, err, want)
 		}
 	}

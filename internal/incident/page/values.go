@@ -101,8 +101,8 @@ func (d *decoder) time(name string, n *yaml.Node) (time.Time, error) {
 }
 
 func (d *decoder) parseTime(name, s string) (time.Time, error) {
-	t, err := timestamp.Parse(s)
-	if err == nil && !timestamp.HasZone(s) {
+	t, err := d.locale.Parse(s)
+	if err == nil && d.locale.Zone == "" && !timestamp.HasZone(s) {
 		d.note("The time %s in %s has no zone, and was read as UTC.", quote(s), name)
 	}
 	return t, err

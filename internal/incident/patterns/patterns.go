@@ -17,6 +17,7 @@ import (
 
 	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/anomaly/onset"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // MaxEntries is the most entries in a Miner. A stack trace is one entry.
@@ -27,6 +28,9 @@ var errManyEntries = fmt.Errorf("there are more than %d log entries: give a shor
 // A Miner holds what it needs of logs. The zero value is empty and ready for
 // use by one goroutine.
 type Miner struct {
+	// Locale supplies what the times in files leave unsaid.
+	Locale timestamp.Locale
+
 	entries []entry
 	shapes  []*shape
 	byKey   map[string]int32

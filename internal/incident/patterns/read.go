@@ -18,7 +18,11 @@ func (m *Miner) Read(ctx context.Context, name, service string, r io.Reader) err
 	m.logs(service)
 	j := joiner{miner: m, service: service}
 	defer j.finish()
-	for record, err := range logs.Read(logs.NewSplitter(r, name, logs.Options{ChunkSize: chunkSize})) {
+	zone, err := m.Locale.Location()
+	if err != nil {
+		return err
+	}
+	for record, err := range logs.Read(logs.NewSplitter(r, name, logs.Options{ChunkSize: chunkSize, Location: zone, DayFirst: m.Locale.DayFirst})) {
 		if err != nil {
 			return err
 		}

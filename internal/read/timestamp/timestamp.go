@@ -32,7 +32,7 @@ const maxLength = 100
 // Parse reads one value: a date with an optional clock and zone, or a Unix
 // time in seconds, milliseconds, microseconds or nanoseconds.
 func Parse(s string) (time.Time, error) {
-	return Column{}.Parse(s)
+	return Locale{}.Parse(s)
 }
 
 // HasZone reports whether s fixes its own offset from UTC, as a Unix time and
@@ -62,13 +62,15 @@ func Join(date, clock, zone string) string {
 type Column struct {
 	order   Order
 	serials bool
+	zone    *time.Location
 }
 
 // NewColumn learns from all of a column's values. One date such as 25/03/2026
 // settles the order of day and month for the rest, unless another contradicts
 // it. A Column also reads the day counts that spreadsheets store, like 46082.5.
-func NewColumn(values []string) Column {
-	c := Column{serials: true}
+func NewColumn(values []string, l Locale) Column {
+	c := l.column()
+	c.serials = true
 	for _, s := range values {
 		if _, ok := rfc3339(s); ok {
 			continue
@@ -86,12 +88,12 @@ func (c Column) Parse(s string) (time.Time, error) {
 		return t, nil
 	}
 	if w, ok := Serial(s); ok && c.serials {
-		return w.In(time.UTC), nil
+		return w.In(c.zone), nil
 	}
 	var t time.Time
 	w, err := read(s)
 	if err == nil {
-		t, err = w.resolve(c.order)
+		t, err = w.resolve(c.order, c.zone)
 	}
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%q is %w", text.Clip(strings.TrimSpace(s), 60), err)
@@ -106,7 +108,7 @@ func rfc3339(s string) (time.Time, bool) {
 }
 
 // resolve settles the order of day and month by what the column has shown.
-func (s Stamp) resolve(column Order) (time.Time, error) {
+func (s Stamp) resolve(column Order, zone *time.Location) (time.Time, error) {
 	switch {
 	case !s.EitherOrder || column == MonthFirst:
 	case column == DayFirst:
@@ -118,5 +120,5 @@ func (s Stamp) resolve(column Order) (time.Time, error) {
 	if date := time.Date(s.Year, time.Month(s.Month), s.Day, 0, 0, 0, 0, time.UTC); int(date.Month()) != s.Month || date.Day() != s.Day {
 		return time.Time{}, errors.New("not a day in the calendar")
 	}
-	return s.In(time.UTC), nil
+	return s.In(zone), nil
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func ExampleNewColumn() {
-	column := timestamp.NewColumn([]string{"12/03/2026 23:59", "13/03/2026 00:00"})
+	column := timestamp.NewColumn([]string{"12/03/2026 23:59", "13/03/2026 00:00"}, timestamp.Locale{})
 	fmt.Println(column.Parse("12/03/2026 23:59"))
 	_, err := timestamp.Parse("12/03/2026 23:59")
 	fmt.Println(err)
@@ -75,11 +75,11 @@ func TestColumn(t *testing.T) {
 		"2026-01-02 00:00:00": {"01/02/2026", "01/13/2026"},
 		"2026-03-01 10:01:00": {"46082.417361"},
 	} {
-		if got, err := timestamp.NewColumn(values).Parse(values[0]); err != nil || got.Format(time.DateTime) != want {
+		if got, err := timestamp.NewColumn(values, timestamp.Locale{}).Parse(values[0]); err != nil || got.Format(time.DateTime) != want {
 			t.Errorf("%q = %v, %v; want %s", values, got, err, want)
 		}
 	}
-	mixed := timestamp.NewColumn([]string{"13/02/2026", "02/13/2026"})
+	mixed := timestamp.NewColumn([]string{"13/02/2026", "02/13/2026"}, timestamp.Locale{})
 	if _, err := mixed.Parse("01/02/2026"); !errors.Is(err, timestamp.ErrAmbiguous) {
 		t.Errorf("a column in both orders gave %v, want ErrAmbiguous", err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -117,7 +118,7 @@ func CheckReading(r alert.Reading) error {
 
 // reading turns what a session records into what a search takes.
 func reading(r alert.Reading, source alert.Source) (detect.Options, error) {
-	zone, err := Zone(r.Zone)
+	zone, err := timestamp.Locale{Zone: r.Zone}.Location()
 	if err != nil {
 		return detect.Options{}, err
 	}
@@ -136,22 +137,4 @@ func reading(r alert.Reading, source alert.Source) (detect.Options, error) {
 		options.TrustedProxies = append(options.TrustedProxies, prefix)
 	}
 	return options, nil
-}
-
-// Zone reads the name or offset of a time zone. It is nil for "".
-func Zone(name string) (*time.Location, error) {
-	if name == "" {
-		return nil, nil
-	}
-	for _, layout := range []string{"-07:00", "-0700", "-07"} {
-		if t, err := time.Parse(layout, name); err == nil {
-			_, offset := t.Zone()
-			return time.FixedZone(name, offset), nil
-		}
-	}
-	zone, err := time.LoadLocation(name)
-	if err != nil || name == "Local" { // which would mean another zone on another machine
-		return nil, fmt.Errorf("the time zone %q is neither a name such as Europe/Paris nor an offset such as +02:00", name)
-	}
-	return zone, nil
 }

@@ -101,7 +101,7 @@ func compareTraces(ctx context.Context, call *runtime.Call, q calls.Query) (call
 
 func compareLogs(ctx context.Context, call *runtime.Call, q calls.Query) (calls.Reading, error) {
 	s := shelf{call: call}
-	var miner patterns.Miner
+	miner := patterns.Miner{Locale: q.Locale}
 	miner.Know(q.Services...)
 	s.read(ctx, q.Files, func(name string, r io.Reader) error {
 		return miner.Read(ctx, name, serviceOfLog(name, q.Paged), r)

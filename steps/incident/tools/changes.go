@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"io"
 	"path"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,7 @@ func readChanges(ctx context.Context, call *runtime.Call, q calls.ChangesQuery) 
 	if commits {
 		records, err = changes.ReadGit(ctx, q.File.Path, q.Since, q.Until)
 	} else {
-		records, from, err = load(ctx, call, q.File, changes.Read)
+		records, from, err = load(ctx, call, q.File, func(r io.Reader) ([]changes.Change, error) { return changes.Read(r, q.Locale) })
 	}
 	if err != nil {
 		return calls.Changes{}, err

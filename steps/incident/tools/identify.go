@@ -20,6 +20,7 @@ import (
 	"github.com/casebook/casebook/internal/incident/runbook"
 	"github.com/casebook/casebook/internal/incident/topology"
 	"github.com/casebook/casebook/internal/incident/traces"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/internal/read/unpack"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
@@ -127,7 +128,7 @@ func isLog(head []byte) bool {
 }
 
 func isPage(head []byte) bool {
-	_, err := page.Read(bytes.NewReader(head))
+	_, err := page.Read(bytes.NewReader(head), timestamp.Locale{DayFirst: true})
 	return err == nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/metrics"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -46,7 +47,7 @@ func loadSeries(ctx context.Context, call *runtime.Call, q calls.Query, found *c
 	all := newSet(q)
 	var zoneless []string
 	for _, file := range q.Files {
-		read, from, err := load(ctx, call, file, readSeries)
+		read, from, err := load(ctx, call, file, func(r io.Reader) (metrics.File, error) { return readSeries(r, q.Locale) })
 		if err != nil {
 			found.Gaps = append(found.Gaps, unread(call, file.Name, err))
 			continue
@@ -62,12 +63,12 @@ func loadSeries(ctx context.Context, call *runtime.Call, q calls.Query, found *c
 	return all, len(zoneless) > 0
 }
 
-func readSeries(r io.Reader) (metrics.File, error) {
+func readSeries(r io.Reader, locale timestamp.Locale) (metrics.File, error) {
 	buffered := bufio.NewReaderSize(r, headSize)
 	if head, _ := buffered.Peek(headSize); metrics.RecogniseJSON(head) { // a short file is all there
 		return metrics.ReadJSON(buffered)
 	}
-	return metrics.ReadCSV(buffered)
+	return metrics.ReadCSV(buffered, locale)
 }
 
 // detect adds to found what the series show. source names them all.

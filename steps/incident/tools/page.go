@@ -30,7 +30,9 @@ type Firing struct {
 // ReadFirings reads a JSON or YAML payload, which gives one firing, or the webhook
 // body of Alertmanager, Grafana or PagerDuty, which gives one for each alert and
 // none for a test event. Credentials in the text are masked.
-func ReadFirings(r io.Reader) ([]Firing, error) {
+func ReadFirings(r io.Reader) ([]Firing, error) { return Sources{}.readFirings(r) }
+
+func (s Sources) readFirings(r io.Reader) ([]Firing, error) {
 	data, err := io.ReadAll(io.LimitReader(r, page.MaxSize+1))
 	var notices []page.Notice
 	switch {
@@ -39,7 +41,7 @@ func ReadFirings(r io.Reader) ([]Firing, error) {
 		notices, err = page.Parse(data)
 	default:
 		notices = make([]page.Notice, 1)
-		notices[0].Page, err = page.Read(bytes.NewReader(data))
+		notices[0].Page, err = page.Read(bytes.NewReader(data), s.locale)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the payload: %s", secrets.Mask(err.Error()))
@@ -52,8 +54,11 @@ func ReadFirings(r io.Reader) ([]Firing, error) {
 }
 
 // ReadPage is [ReadFirings] and then [Lead].
-func ReadPage(r io.Reader) (incident.Page, error) {
-	firings, err := ReadFirings(r)
+func ReadPage(r io.Reader) (incident.Page, error) { return Sources{}.ReadPage(r) }
+
+// ReadPage is [ReadPage] in the sources' time zone.
+func (s Sources) ReadPage(r io.Reader) (incident.Page, error) {
+	firings, err := s.readFirings(r)
 	if err != nil {
 		return incident.Page{}, err
 	}

@@ -56,6 +56,7 @@ func (s Sources) RecheckRequest(ctx context.Context, of *sessions.SessionArtifac
 	if s.live.Cluster.Server != "" {
 		r.Live.Cluster = s.live.Cluster
 	}
+	r.Zone, r.DayFirst = cmp.Or(s.locale.Zone, r.Zone), s.locale.DayFirst || r.DayFirst
 	r.Live.Loki, r.Live.Matcher = cmp.Or(s.live.Loki, r.Live.Loki), cmp.Or(s.live.Matcher, r.Live.Matcher)
 
 	unchanged := func(f artifacts.File) bool {

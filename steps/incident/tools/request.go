@@ -12,6 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/kube"
 	"github.com/casebook/casebook/internal/incident/monitor"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -31,18 +32,26 @@ type Options struct {
 	// current ones. Without Kube they only go into the suggested commands.
 	Kube               bool
 	Context, Namespace string
+	// Zone is that of times which have none, and DayFirst reads 03/04/2026 as the third of April.
+	Zone     string
+	DayFirst bool
 }
 
 // Sources are options that have been checked. They are safe for concurrent use.
 type Sources struct {
 	evidence []string
 	live     incident.Live
+	locale   timestamp.Locale
 }
 
 // NewSources checks the options against the runtime's skills and environment, and
 // fixes the cluster's context and namespace. It sends nothing.
 func NewSources(ctx context.Context, rt *runtime.Runtime, o Options) (Sources, error) {
 	s := Sources{evidence: o.Evidence, live: incident.Live{Cluster: incident.Cluster{Context: o.Context, Namespace: o.Namespace}}}
+	s.locale = timestamp.Locale{Zone: o.Zone, DayFirst: o.DayFirst}
+	if _, err := s.locale.Location(); err != nil {
+		return s, err
+	}
 	getenv := rt.Getenv
 	if getenv == nil {
 		getenv = func(string) string { return "" }
@@ -90,7 +99,8 @@ func (s Sources) Request(ctx context.Context, page incident.Page, more ...string
 	if err != nil {
 		return runtime.Request{}, err
 	}
-	return runtime.Request{Kind: incident.Kind, Title: page.Title, Input: incident.Input{Page: page, Evidence: files, Live: s.live}}, nil
+	input := incident.Input{Page: page, Evidence: files, Live: s.live, Zone: s.locale.Zone, DayFirst: s.locale.DayFirst}
+	return runtime.Request{Kind: incident.Kind, Title: page.Title, Input: input}, nil
 }
 
 // NewRequest is [ReadPage] and [Sources.Request], for evidence that is all on disk.

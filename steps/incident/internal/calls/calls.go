@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/anomaly"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -117,6 +118,7 @@ type ChangesQuery struct {
 	File  artifacts.File `json:"file"`
 	Since time.Time      `json:"since,omitzero"`
 	Until time.Time      `json:"until,omitzero"`
+	timestamp.Locale
 }
 
 // Changes are the latest changes in a period, oldest first.
@@ -164,6 +166,7 @@ type Query struct {
 	// Services are names to recognise. Focus are those whose containers' logs to read.
 	Services []string `json:"services,omitempty"`
 	Focus    []string `json:"focus,omitempty"`
+	timestamp.Locale
 }
 
 // Reading is what one kind of evidence shows.
