@@ -46,6 +46,12 @@ func (s *scan) foldSignIns(ctx context.Context, d *digest.Digest) (lost int) {
 		}
 	}
 
+	for _, c := range accused.all() {
+		trimQuotes(c.Groups, c.Client)
+	}
+	for _, c := range slices.Concat(entering.all(), failing.all()) {
+		trimQuotes(nil, c)
+	}
 	for _, c := range accused.within(accusedBytes) {
 		d.Clients, d.Groups, lost = append(d.Clients, *c.Client), append(d.Groups, c.Groups...), lost+c.LostRuns
 	}

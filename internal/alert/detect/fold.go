@@ -86,6 +86,9 @@ func (s *scan) chooseGroups(ctx context.Context) []digest.Group {
 	for _, ranked := range s.correlate(ctx) {
 		offer(ranked)
 	}
+	for _, c := range chosen.all() {
+		trimQuotes([]digest.Group{c.Group}, nil)
+	}
 	var groups []digest.Group
 	for _, c := range chosen.within(groupBytes) {
 		if c.Blocklisted != nil {

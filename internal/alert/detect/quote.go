@@ -41,10 +41,11 @@ func quoteLiterals(r *sigma.Rule) (literals []string) {
 }
 
 // excerpt returns the current record, or if it is long the part with a literal.
+// It is a rough clip.
 func (w *worker) excerpt(literals func() []string) string {
 	line := borrow(w.view.Raw)
 	if len(line) <= quoteBytes || literals == nil {
-		return clip(line, pastHeader(line), quoteBytes)
+		return roughClip(line, pastHeader(line))
 	}
 	w.folded = literal.AppendFold(w.folded[:0], w.view.Raw)
 	written := len(w.folded)
@@ -54,12 +55,12 @@ func (w *worker) excerpt(literals func() []string) string {
 	for _, l := range literals() {
 		switch at := strings.Index(borrow(w.folded), l); {
 		case at >= written:
-			return clip(line, encodedAt(line, at-written)-leadBytes, quoteBytes)
+			return roughClip(line, encodedAt(line, at-written)-leadBytes)
 		case at >= 0:
-			return clip(line, at-leadBytes, quoteBytes)
+			return roughClip(line, at-leadBytes)
 		}
 	}
-	return clip(line, pastHeader(line), quoteBytes)
+	return roughClip(line, pastHeader(line))
 }
 
 // subject returns the record's detail, or the header of a request that shows a
@@ -110,21 +111,57 @@ func clip(s string, start, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
+	return trim(withLead(s, start, limit), limit)
+}
+
+// roughClip is the first half of clipping a quote. Masking costs more than matching,
+// so the second half waits for the few quotes that are kept: see trimQuotes and masked.
+func roughClip(s string, start int) string { return withLead(s, start, quoteBytes) }
+
+// untrimmed starts a clip that still has the bytes that lead up to it.
+const untrimmed = "\x00untrimmed\x00"
+
+// withLead keeps some bytes before the start, so that the cut cannot part a credential
+// from its name before it is masked.
+func withLead(s string, start, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
 	start = max(0, min(start, len(s)-limit))
 	end := start + limit
 	for end < len(s) && end > start && !utf8.RuneStart(s[end]) {
 		end--
 	}
-	part := s[start:end]
+	var head, tail string
 	if start > 0 {
-		// A credential is masked now, before the cut can part it from its name.
-		part = secrets.Mask(s[max(0, start-leadBytes):end])
-		part = "…" + strings.ToValidUTF8(part[max(0, len(part)-limit):], "")
+		head = untrimmed
 	}
 	if end < len(s) {
-		part += "…"
+		tail = "…"
 	}
-	return part
+	return head + s[max(0, start-leadBytes):end] + tail
+}
+
+// trim masks the result of withLead, and then drops the lead.
+func trim(clipped string, limit int) string {
+	part, ok := strings.CutPrefix(clipped, untrimmed)
+	if !ok {
+		return clipped
+	}
+	body := strings.TrimSuffix(part, "…")
+	safe := secrets.Mask(body)
+	return "…" + strings.ToValidUTF8(safe[max(0, len(safe)-limit):], "") + part[len(body):]
+}
+
+// trimQuotes gives the quotes of some groups, and of a client unless nil, their final size.
+func trimQuotes(groups []digest.Group, c *digest.Client) {
+	d := digest.Digest{Groups: groups, Clients: []digest.Client{*cmp.Or(c, new(digest.Client))}}
+	for q := range d.Quotes() {
+		q.Text = trim(q.Text, quoteBytes)
+	}
+	if c != nil {
+		*c = d.Clients[0]
+	}
 }
 
 // quote cites an event. Its text is not yet fit to show: see presentable.
@@ -147,4 +184,6 @@ func loggedTime(t time.Time) time.Time {
 
 // masked masks credentials, and makes text survive JSON unchanged. It is too
 // slow for every event, so it waits until the few to show are chosen.
-func masked(text string) string { return secrets.Mask(strings.ToValidUTF8(text, "\ufffd")) }
+func masked(text string) string {
+	return secrets.Mask(strings.ToValidUTF8(trim(text, quoteBytes), "\ufffd"))
+}

@@ -132,14 +132,17 @@ type job struct {
 	small  bool // the input may yet turn out to be small
 }
 
+// jobs keeps the chunks' memory from one file to the next.
+var jobs = sync.Pool{New: func() any { return new(job) }}
+
 // read cuts the file into chunks, and has workers turn them into events.
 func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
 	workers := cmp.Or(s.opt.workers, min(runtime.GOMAXPROCS(0), maxWorkers))
 	todo, free := make(chan *job, 2*workers), make(chan *job, 2*workers)
 	var running sync.WaitGroup
 	for range workers {
-		free <- new(job)
-		free <- new(job)
+		free <- jobs.Get().(*job)
+		free <- jobs.Get().(*job)
 		w := s.newWorker(cmp.Or(s.opt.sortMemory, sortMemory) / workers)
 		running.Go(func() {
 			for j := range todo {
@@ -148,8 +151,13 @@ func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
 			}
 		})
 	}
-	defer running.Wait()
-	defer close(todo)
+	defer func() {
+		close(todo)
+		running.Wait()
+		for len(free) > 0 {
+			jobs.Put(<-free)
+		}
+	}()
 
 	file, office := &meter{ReaderAt: r}, ""
 	for member, err := range unpack.Streams(file, size, s.name, s.opt.Reference) {

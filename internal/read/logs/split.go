@@ -33,6 +33,7 @@ type Splitter struct {
 	input  io.Reader
 	stream *stream
 	opened bool
+	events *evtx.Reader // for an EVTX file, which needs no window
 
 	window bytes.Buffer // unread text: more than MaxRecord bytes, or all that is left
 	err    error        // what ended the input
@@ -109,6 +110,9 @@ func (s *Splitter) Next(c *Chunk) error {
 		s.open()
 	}
 	c.data, c.spans, c.parser.stream = c.data[:0], c.spans[:0], s.stream
+	if s.events != nil {
+		s.takeEvents(c)
+	}
 	for len(c.data) < s.stream.ChunkSize && len(c.spans) < maxSpans && len(s.fill()) > 0 {
 		s.frame(c)
 	}
@@ -142,7 +146,8 @@ func (s *Splitter) open() {
 		s.err = fmt.Errorf("%w: %w", ErrBinary, ErrOffice)
 		return
 	case hasPrefix(head, evtx.Magic):
-		s.input = evtx.NewReader(s.input)
+		s.events = evtx.NewReader(s.input)
+		return
 	case size > 0:
 		s.input, s.stream.utmp = newUtmpReader(s.input, size, s.name), true
 	default:
@@ -169,6 +174,19 @@ func (s *Splitter) open() {
 	}
 	if dayFirst, ok := dateOrder(head); ok {
 		s.stream.DayFirst, s.stream.orderKnown = dayFirst, true
+	}
+}
+
+// takeEvents renders no more than a chunk needs, so that one can be searched while
+// the next is rendered.
+func (s *Splitter) takeEvents(c *Chunk) {
+	for s.err == nil && len(c.data) < s.stream.ChunkSize && len(c.spans) < maxSpans {
+		var lines []byte
+		lines, s.err = s.events.Next()
+		for line := range bytes.Lines(lines) {
+			s.emit(c, line[:len(line)-1])
+			s.line++
+		}
 	}
 }
 
@@ -207,7 +225,7 @@ func isBinary(head []byte) bool {
 
 // fill returns the window, which it tops up so that it holds any whole record.
 func (s *Splitter) fill() []byte {
-	if s.err == nil && s.window.Len() <= MaxRecord+1 {
+	if s.err == nil && s.events == nil && s.window.Len() <= MaxRecord+1 {
 		_, s.err = io.CopyN(&s.window, s.input, 2*MaxRecord)
 	}
 	return s.window.Bytes()

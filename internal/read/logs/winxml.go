@@ -9,28 +9,31 @@ import (
 // readWindowsXML reads an Event element, as Windows exports it and as package
 // evtx renders it.
 func readWindowsXML(p *parser, b []byte) bool {
-	if !opensEvent(b) || !contains(b, "</Event>") || !contains(b, "<EventID") {
+	if !opensEvent(b) || !bytes.HasSuffix(b, []byte("</Event>")) && !contains(b, "</Event>") || !contains(b, "<EventID") {
 		return false
 	}
 	mark, rendered := len(p.fields), false
 	for len(p.fields) < maxFields {
-		var tag []byte
-		_, b, _ = cut(b, "<")
-		if tag, b, _ = cut(b, ">"); len(tag) == 0 {
+		if at(b, 0) != '<' {
+			b = b[len(upTo(b, '<')):]
+		}
+		tag := upTo(b[min(1, len(b)):], '>')
+		if b = b[min(len(tag)+2, len(b)):]; len(tag) == 0 {
 			break
 		}
-		name := tag
-		if i := bytes.IndexAny(tag, " \t\r\n/"); i >= 0 {
-			name = tag[:i]
+		name := tagName(tag)
+		if len(name) == 0 { // an end tag
+			continue
 		}
 		var text []byte
 		isEmpty := tag[len(tag)-1] == '/'
 		if !isEmpty {
-			text, _, _ = cut(b, "<")
+			text = upTo(b, '<')
 		}
-		isLeaf := isEmpty || hasPrefix(b[len(text):], "</")
+		b = b[len(text):]
+		isLeaf := isEmpty || hasPrefix(b, "</")
 		switch string(name) {
-		case "", "Execution", "Correlation", "Security", "EventData":
+		case "Execution", "Correlation", "Security", "EventData":
 		case "RenderingInfo": // repeats some System names, in words
 			rendered = true
 		case "Provider":
@@ -51,13 +54,29 @@ func readWindowsXML(p *parser, b []byte) bool {
 	return true
 }
 
+// upTo returns b before the first c, or all of it.
+func upTo(b []byte, c byte) []byte {
+	if i := bytes.IndexByte(b, c); i >= 0 {
+		return b[:i]
+	}
+	return b
+}
+
+func tagName(tag []byte) []byte {
+	for i, c := range tag {
+		if c <= '/' && (c == '/' || c == ' ' || c == '\t' || c == '\r' || c == '\n') {
+			return tag[:i]
+		}
+	}
+	return tag
+}
+
 func (p *parser) attribute(tag []byte, name string) []byte {
 	_, rest, _ := cut(tag, name)
 	if len(rest) == 0 {
 		return nil
 	}
-	value, _, _ := bytes.Cut(rest[1:], rest[:1])
-	return p.unescapeXML(value)
+	return p.unescapeXML(upTo(rest[1:], rest[0]))
 }
 
 func (p *parser) unescapeXML(b []byte) []byte {

@@ -38,6 +38,21 @@ type renderer struct {
 	inAttribute bool
 	budget      int
 	broken      bool
+
+	templates map[int]*template // by offset
+	values    []value           // those of the templates being filled in, outermost first
+}
+
+// A template is rendered once for each chunk, as text with places for values.
+type template struct {
+	text   []byte
+	places []place
+}
+
+// A place is where in a template's text a value goes.
+type place struct {
+	at, value   int
+	inAttribute bool
 }
 
 // A cursor reads a range of the chunk. Reading past it breaks the record.
@@ -89,7 +104,7 @@ type value struct {
 func (x *renderer) record(start, end int) bool {
 	mark := len(x.out)
 	x.open, x.inAttribute, x.broken = x.open[:0], false, false
-	x.fragment(cursor{x, start, end}, nil, 0, true)
+	x.fragment(cursor{x, start, end}, nil, 0)
 	if x.broken || len(x.open) > 0 || len(x.out) == mark {
 		x.out = x.out[:mark]
 		return false
@@ -98,9 +113,9 @@ func (x *renderer) record(start, end int) bool {
 	return true
 }
 
-// fragment renders tokens up to the end token. Only the elements of a template
-// have a dependency id; those of a record or a value are direct.
-func (x *renderer) fragment(c cursor, values []value, depth int, direct bool) {
+// fragment renders tokens up to the end token. If they are the body of a template,
+// it notes their places in t. Only a template's elements have a dependency id.
+func (x *renderer) fragment(c cursor, t *template, depth int) {
 	for !x.broken && c.pos < c.end {
 		if x.budget--; x.budget < len(x.out) || depth > maxNesting {
 			x.broken = true
@@ -115,7 +130,7 @@ func (x *renderer) fragment(c cursor, values []value, depth int, direct bool) {
 			x.template(&c, depth+1)
 			return
 		case tokenOpen:
-			if !direct {
+			if t != nil {
 				c.take(2)
 			}
 			c.take(4)
@@ -127,8 +142,9 @@ func (x *renderer) fragment(c cursor, values []value, depth int, direct bool) {
 		case tokenValue, tokenOptionalValue:
 			i := c.uint(2)
 			c.take(1)
-			if i < len(values) {
-				x.value(values[i], depth+1)
+			if t != nil {
+				t.places = append(t.places, place{len(x.out), i, x.inAttribute})
+				x.budget -= 16 // about its size
 			}
 		default:
 			x.simple(token&^flagMore, &c)
@@ -188,16 +204,50 @@ func (x *renderer) pop() []byte {
 func (x *renderer) template(c *cursor, depth int) {
 	c.take(5)
 	definition := c.follow(new(cursor))
+	offset := definition.pos
 	definition.take(20) // a link and a GUID
 	body := definition.section(definition.uint(4))
 
 	sizes := c.take(4 * c.uint(4))
 	x.budget -= len(sizes)
-	values := make([]value, 0, len(sizes)/4)
+	first := len(x.values)
 	for ; len(sizes) >= 4; sizes = sizes[4:] {
-		values = append(values, value{sizes[2], c.section(int(binary.LittleEndian.Uint16(sizes)))})
+		x.values = append(x.values, value{sizes[2], c.section(int(binary.LittleEndian.Uint16(sizes)))})
 	}
-	x.fragment(body, values, depth, false)
+	t := x.templates[offset]
+	if t == nil {
+		if t = x.compile(body, depth); !x.broken {
+			x.templates[offset] = t
+		}
+	}
+	x.fill(t, x.values[first:], depth)
+	x.values = x.values[:first]
+}
+
+// compile renders the body of a template, which must close all that it opens.
+func (x *renderer) compile(body cursor, depth int) *template {
+	t := new(template)
+	own := renderer{chunk: x.chunk, budget: x.budget - len(x.out), broken: x.broken, templates: x.templates}
+	own.out = make([]byte, 0, min(body.end-body.pos, 1<<10))
+	own.fragment(cursor{&own, body.pos, body.end}, t, depth)
+	t.text, x.budget = own.out, own.budget+len(x.out)-cap(own.out)
+	x.broken = own.broken || own.inAttribute || len(own.open) > 0
+	return t
+}
+
+func (x *renderer) fill(t *template, values []value, depth int) {
+	x.budget -= len(t.places)
+	done := 0
+	for _, p := range t.places {
+		if x.broken = x.broken || x.budget < len(x.out); x.broken {
+			return
+		}
+		x.out, done = append(x.out, t.text[done:p.at]...), p.at
+		if x.inAttribute = p.inAttribute; p.value < len(values) {
+			x.value(values[p.value], depth+1)
+		}
+	}
+	x.out, x.inAttribute = append(x.out, t.text[done:]...), false
 }
 
 // section splits off the next n bytes.
@@ -208,7 +258,7 @@ func (c *cursor) section(n int) cursor {
 
 func (x *renderer) value(v value, depth int) {
 	if v.kind == kindXML {
-		x.fragment(v.cursor, nil, depth, true)
+		x.fragment(v.cursor, nil, depth)
 		return
 	}
 	data := v.take(v.end - v.pos)

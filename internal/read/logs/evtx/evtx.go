@@ -32,8 +32,8 @@ const (
 // the chunks and not by the file's header, which is out of date in a log that
 // was copied while open. Damaged parts are passed over, and reported by an
 // error in place of io.EOF.
-func NewReader(r io.Reader) io.Reader {
-	return &reader{file: r, buf: make([]byte, chunkSize)}
+func NewReader(r io.Reader) *Reader {
+	return &Reader{file: r, buf: make([]byte, chunkSize)}
 }
 
 // A DamageError ends the events of a file of which some places could not be read.
@@ -49,7 +49,8 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("EVTX file is cut short or damaged at byte %d (places passed over: %d); export it again with wevtutil epl", e.first, e.places)
 }
 
-type reader struct {
+// A Reader gives the events of one file.
+type Reader struct {
 	file    io.Reader
 	buf     []byte
 	offset  int64 // of the next chunk
@@ -61,23 +62,24 @@ type reader struct {
 	err     error
 }
 
-func (r *reader) Read(p []byte) (int, error) {
+// Next returns the lines of one or more events, which last until the next call.
+func (r *Reader) Next() ([]byte, error) {
 	for len(r.pending) == 0 {
 		if errors.Is(r.err, io.EOF) && r.faults > 0 {
 			const fewTorn = 4 // whole chunks for each torn one
-			return 0, &DamageError{r.first, r.faults, !r.short && int64(r.faults)*fewTorn <= r.offset/chunkSize}
+			return nil, &DamageError{r.first, r.faults, !r.short && int64(r.faults)*fewTorn <= r.offset/chunkSize}
 		}
 		if r.err != nil {
-			return 0, r.err
+			return nil, r.err
 		}
 		r.advance()
 	}
-	n := copy(p, r.pending)
-	r.pending = r.pending[n:]
-	return n, nil
+	lines := r.pending
+	r.pending = nil
+	return lines, nil
 }
 
-func (r *reader) advance() {
+func (r *Reader) advance() {
 	block := r.buf
 	if r.offset == 0 {
 		block = block[:fileHeaderSize]
@@ -100,8 +102,8 @@ func (r *reader) advance() {
 	r.offset += int64(n)
 }
 
-func (r *reader) render(chunk []byte) {
-	r.xml = renderer{chunk: chunk, out: r.xml.out[:0], budget: chunkBudget}
+func (r *Reader) render(chunk []byte) {
+	r.xml = renderer{chunk: chunk, out: r.xml.out[:0], values: r.xml.values[:0], templates: make(map[int]*template), budget: chunkBudget}
 	end := int(min(binary.LittleEndian.Uint32(chunk[48:]), uint32(len(chunk))))
 	for pos := chunkHeaderSize; pos+recordHeaderSize < end; {
 		size := int(binary.LittleEndian.Uint32(chunk[pos+4:]))
@@ -120,7 +122,7 @@ func (r *reader) render(chunk []byte) {
 	r.pending = r.xml.out
 }
 
-func (r *reader) fault(pos int) {
+func (r *Reader) fault(pos int) {
 	if r.faults++; r.faults == 1 {
 		r.first = r.offset + int64(pos)
 	}

@@ -3,6 +3,7 @@ package evtx_test
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"html"
 	"io"
@@ -52,8 +53,20 @@ func file(kind byte, value []byte) []byte {
 	return f
 }
 
+func readAll(file []byte) (xml []byte, err error) {
+	for r := evtx.NewReader(bytes.NewReader(file)); ; {
+		lines, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return xml, nil
+		} else if err != nil {
+			return xml, err
+		}
+		xml = append(xml, lines...)
+	}
+}
+
 func Example() {
-	xml, err := io.ReadAll(evtx.NewReader(bytes.NewReader(file(0x01, wide("a < b")))))
+	xml, err := evtx.NewReader(bytes.NewReader(file(0x01, wide("a < b")))).Next()
 	fmt.Print(string(xml), err)
 	// Output:
 	// <Data>a &lt; b</Data>
@@ -68,10 +81,11 @@ func TestValues(t *testing.T) {
 		{0x07, "\xfe\xff\xff\xff", "-2"},
 		{0x08, "\xfe\xff\xff\xff", "4294967294"},
 		{0x14, "\x6d\x00\x00\xc0", "0xc000006d"},
+		{0x0f, "\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\xf0", "{04030201-0605-0807-090A-0B0C0D0E0FF0}"},
 		{0x13, "\x01\x01\x00\x00\x00\x00\x00\x05\x12\x00\x00\x00", "S-1-5-18"},
 		{0x81, string(wide("a\n\x00😀\x00")), "a&#10;</Data><Data>😀"},
 	} {
-		got, err := io.ReadAll(evtx.NewReader(bytes.NewReader(file(c.kind, []byte(c.value)))))
+		got, err := readAll(file(c.kind, []byte(c.value)))
 		if want := "<Data>" + c.want + "</Data>\n"; string(got) != want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
@@ -79,7 +93,7 @@ func TestValues(t *testing.T) {
 }
 
 func TestCutFileKeepsItsRecords(t *testing.T) {
-	got, err := io.ReadAll(evtx.NewReader(bytes.NewReader(file(0x04, []byte{7})[:8000])))
+	got, err := readAll(file(0x04, []byte{7})[:8000])
 	if string(got) != "<Data>7</Data>\n" || err == nil || !strings.Contains(err.Error(), "byte 8000") {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -99,7 +113,7 @@ func TestAgainstLibevtx(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ours, err := io.ReadAll(evtx.NewReader(bytes.NewReader(data)))
+		ours, err := readAll(data)
 		if torn := name == "rdp-core"; (err != nil) != torn {
 			t.Errorf("%s: error %v", name, err)
 		}
@@ -139,7 +153,7 @@ func FuzzReader(f *testing.F) {
 	f.Add(file(0x21, []byte{0x0f, 1, 1, 0, 0x0c, 1, 0, 0, 0, 0, 0x26, 2, 0, 0, 0, 0, 0, 0})[4096:4800])
 	header := file(0, nil)[:4096:4096]
 	f.Fuzz(func(t *testing.T, chunk []byte) {
-		xml, _ := io.ReadAll(evtx.NewReader(bytes.NewReader(append(header, chunk...))))
+		xml, _ := readAll(append(header, chunk...))
 		if len(xml) > 0 && xml[len(xml)-1] != '\n' {
 			t.Errorf("half a record: %q", xml)
 		}

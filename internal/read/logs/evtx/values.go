@@ -2,7 +2,6 @@ package evtx
 
 import (
 	"encoding/binary"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -77,18 +76,31 @@ func appendValue(dst []byte, kind byte, b []byte) []byte {
 func appendStructure(dst []byte, kind byte, b []byte) []byte {
 	switch {
 	case kind == kindGUID && len(b) == 16:
-		return fmt.Appendf(dst, "{%08X-%04X-%04X-%X-%X}", unsigned(b[:4]), unsigned(b[4:6]), unsigned(b[6:8]), b[8:10], b[10:])
+		dst = appendHex(append(dst, '{'), b[3], b[2], b[1], b[0])
+		dst = appendHex(append(dst, '-'), b[5], b[4])
+		dst = appendHex(append(dst, '-'), b[7], b[6])
+		dst = appendHex(append(dst, '-'), b[8:10]...)
+		return append(appendHex(append(dst, '-'), b[10:]...), '}')
 	case kind == kindSystemTime && len(b) == 16:
 		part := func(i int) int { return int(unsigned(b[2*i : 2*i+2])) }
 		return time.Date(part(0), time.Month(part(1)), part(3), part(4), part(5), part(6), part(7)*1e6, time.UTC).AppendFormat(dst, time.RFC3339Nano)
 	case kind == kindSID && len(b) >= 8:
-		dst = fmt.Appendf(dst, "S-%d-%d", b[0], binary.BigEndian.Uint64(b)&(1<<48-1))
+		dst = strconv.AppendUint(append(dst, "S-"...), uint64(b[0]), 10)
+		dst = strconv.AppendUint(append(dst, '-'), binary.BigEndian.Uint64(b)&(1<<48-1), 10)
 		for b = b[8:]; len(b) >= 4; b = b[4:] {
 			dst = strconv.AppendUint(append(dst, '-'), unsigned(b[:4]), 10)
 		}
 		return dst
 	}
-	return fmt.Appendf(dst, "%X", b)
+	return appendHex(dst, b...)
+}
+
+func appendHex(dst []byte, b ...byte) []byte {
+	const digits = "0123456789ABCDEF"
+	for _, c := range b {
+		dst = append(dst, digits[c>>4], digits[c&0xf])
+	}
+	return dst
 }
 
 // itemSize returns the size of the first item in an array, which is not empty.
@@ -115,15 +127,24 @@ func itemSize(kind byte, b []byte) int {
 
 // unsigned reads a little-endian number of up to 8 bytes.
 func unsigned(b []byte) uint64 {
-	var n [8]byte
-	copy(n[:], b)
-	return binary.LittleEndian.Uint64(n[:])
+	if len(b) >= 8 {
+		return binary.LittleEndian.Uint64(b)
+	}
+	var n uint64
+	for i, c := range b {
+		n |= uint64(c) << (8 * i)
+	}
+	return n
 }
 
 // appendText converts UTF-16 to escaped XML text.
 func appendText(dst, b []byte) []byte {
 	for ; len(b) >= 2; b = b[2:] {
 		c := rune(binary.LittleEndian.Uint16(b))
+		if c > '>' && c < utf8.RuneSelf || c >= ' ' && c < '<' && c != '&' && c != '"' { // as nearly all is
+			dst = append(dst, byte(c))
+			continue
+		}
 		if utf16.IsSurrogate(c) && len(b) >= 4 {
 			if pair := utf16.DecodeRune(c, rune(binary.LittleEndian.Uint16(b[2:]))); pair != utf8.RuneError {
 				c, b = pair, b[2:]
