@@ -22,6 +22,7 @@ func (f *sourceFlags) add(command *cobra.Command) {
 	flags.StringArrayVar(&f.Evidence, "evidence", nil, "a `folder`, file or git repository to read; may be repeated")
 	flags.StringVar(&f.Prometheus, "prometheus", "", "the `URL` of a Prometheus to query")
 	flags.StringVar(&f.Loki, "loki", "", "the `URL` of a Loki to query")
+	flags.StringVar(&f.Jaeger, "jaeger", "", "the `URL` of a Jaeger to query")
 	flags.StringVar(&f.Matcher, "matcher", "", "`labels` that narrow every query, as in namespace=shop")
 	flags.StringArrayVar(&f.Queries, "queries", nil, "a `file` of your own queries for Prometheus; may be repeated")
 	flags.BoolVar(&f.Kube, "kube", false, "read the cluster with your kubectl")
@@ -56,7 +57,7 @@ PagerDuty. With --title, no payload is needed.
 
 Evidence is recognised by its content, gzipped or not: metrics, traces, logs,
 the output of kubectl, a caller,callee topology, change records, a git
-repository, and runbooks. Prometheus, Loki and the cluster are only read.
+repository, and runbooks. Prometheus, Loki, Jaeger and the cluster are only read.
 Credentials come from the environment, as PROMETHEUS_TOKEN and LOKI_TOKEN do.`,
 		Example: `  casebook incident page.yaml --evidence ./exports --evidence ~/src/shop
   casebook incident --title 'Checkout is slow' --service checkout --prometheus http://localhost:9090

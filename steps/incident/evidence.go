@@ -65,7 +65,7 @@ func gather(s *runtime.Scope) (dossier, error) {
 		d.Report.Questions = slices.DeleteFunc(assessed.Report.Questions, func(q string) bool { return q == whoCalls })
 	}
 	for _, alike := range [][]calls.Target{
-		{calls.MetricsTarget, calls.PrometheusTarget}, {calls.TracesTarget}, {calls.LogsTarget, calls.LokiTarget}, {calls.KubernetesTarget, calls.ClusterTarget},
+		{calls.MetricsTarget, calls.PrometheusTarget}, {calls.TracesTarget, calls.JaegerTarget}, {calls.LogsTarget, calls.LokiTarget}, {calls.KubernetesTarget, calls.ClusterTarget},
 		{calls.TopologyTarget, calls.TracesTarget}, {calls.ChangesTarget}, {calls.RunbookTarget},
 	} {
 		learned := alike[0] == calls.TopologyTarget && len(d.Seen.Calls) > 0

@@ -12,7 +12,7 @@ import (
 
 // lead is the one thing to read next.
 type lead struct {
-	Target calls.Target `json:"target" jsonschema:"enum=recent_deployment,enum=runbook,enum=topology,enum=kubernetes,enum=cluster,enum=traces,enum=logs,enum=loki,enum=metrics,enum=prometheus,enum=pod_logs,enum=none"`
+	Target calls.Target `json:"target" jsonschema:"enum=recent_deployment,enum=runbook,enum=topology,enum=kubernetes,enum=cluster,enum=traces,enum=jaeger,enum=logs,enum=loki,enum=metrics,enum=prometheus,enum=pod_logs,enum=none"`
 	Why    string       `json:"why"`
 	// Followed are the targets of earlier rounds, and Left those for later ones.
 	Followed []calls.Target   `json:"followed,omitempty"`
@@ -44,6 +44,7 @@ func followUp(s *runtime.Scope) (lead, error) {
 	consider(calls.KubernetesTarget, has(calls.KubernetesTarget), "the cluster's state may show the fault outright")
 	consider(calls.ClusterTarget, live.Cluster.Server != "", "the cluster's state may show the fault outright")
 	consider(calls.TracesTarget, has(calls.TracesTarget), "traces tell a service's own time and errors from its callees'")
+	consider(calls.JaegerTarget, live.Jaeger != "", "traces tell a service's own time and errors from its callees'")
 	consider(calls.MetricsTarget, has(calls.MetricsTarget), "the metrics show which services left their baseline")
 	consider(calls.PrometheusTarget, live.Prometheus != "", "the metrics show which services left their baseline")
 	consider(calls.LogsTarget, has(calls.LogsTarget), "a new sort of log line often names the fault")

@@ -35,7 +35,7 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("action", propose, actionFollowsHypothesis, actionHasOwner),
 		},
 		Tools:  tools,
-		Rounds: 12,
+		Rounds: 13,
 	}
 }
 

@@ -33,18 +33,20 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 	case calls.LogsTarget:
 		tool = calls.CompareLogs
 	case calls.KubernetesTarget:
-		tool, q.Logs, q.Live = calls.DiagnoseCluster, assessed.files(calls.LogsTarget), live.Of(target)
+		tool, q.Logs, q.Live = calls.DiagnoseCluster, assessed.files(calls.LogsTarget), calls.Only(live, target)
 	case calls.PrometheusTarget:
-		tool, q.Until, q.Live = calls.QueryPrometheus, s.Started(), live.Of(calls.MetricsTarget)
+		tool, q.Until, q.Live = calls.QueryPrometheus, s.Started(), calls.Only(live, calls.MetricsTarget)
 		for _, alert := range page.Alerts {
 			q.Alerted = distinct(append(q.Alerted, alert.Metrics...))
 		}
 	case calls.LokiTarget:
-		tool, q.Until, q.Live = calls.QueryLoki, s.Started(), live.Of(calls.LogsTarget)
+		tool, q.Until, q.Live = calls.QueryLoki, s.Started(), calls.Only(live, calls.LogsTarget)
+	case calls.JaegerTarget:
+		tool, q.Until, q.Live = calls.QueryJaeger, s.Started(), calls.Only(live, calls.TracesTarget)
 	case calls.ClusterTarget:
-		tool, q.Live = calls.ReadCluster, live.Of(calls.KubernetesTarget)
+		tool, q.Live = calls.ReadCluster, calls.Only(live, calls.KubernetesTarget)
 	case calls.PodLogsTarget:
-		if tool, q.Live, q.Focus = calls.ReadPodLogs, live.Of(calls.KubernetesTarget), d.suspectWorkloads(s); len(q.Focus) == 0 {
+		if tool, q.Live, q.Focus = calls.ReadPodLogs, calls.Only(live, calls.KubernetesTarget), d.suspectWorkloads(s); len(q.Focus) == 0 {
 			d.cover(target, artifacts.Skipped, "no workload is suspect")
 			return
 		}
@@ -66,6 +68,9 @@ func (d *dossier) add(target calls.Target, r calls.Reading) {
 	d.Report.Coverage = append(d.Report.Coverage, r.Gaps...)
 	d.Report = d.Report.Merge(artifacts.Report{Assumptions: r.Assumptions})
 	d.Seen.Add(r.Observed)
+	if r.PagedWorkload != "" && !slices.Contains(d.Seen.Paged, r.PagedWorkload) {
+		d.Seen.Paged = append(d.Seen.Paged, r.PagedWorkload)
+	}
 	d.Quotes = append(d.Quotes, r.Quotes...)
 	if d.Workloads == nil {
 		d.Workloads = r.Workloads

@@ -127,7 +127,7 @@ func compareAgain(s *runtime.Scope) (comparison, error) {
 			files.Files, files.Earlier = fresh.files(target), assessment{Sources: r.Earlier}.files(target)
 			c.ask(s, calls.RecheckFiles, files, places)
 		}
-		if q.Live, q.Until = r.Live.Of(target), s.Started(); q.Live.Address() != "" {
+		if q.Live, q.Until = calls.Only(r.Live, target), s.Started(); q.Live.Address() != "" {
 			c.ask(s, calls.RecheckLive, q, places)
 		}
 	}

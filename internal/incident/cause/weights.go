@@ -4,13 +4,13 @@ package cause
 
 // Fitted are the weights that were fitted to every system that we have data of.
 var Fitted = Weights{
-	Strength:     4.32,
-	Origin:       4.24,
-	Explains:     8.55,
-	Paged:        3.79,
+	Strength:     4.44,
+	Origin:       4.20,
+	Explains:     8.57,
+	Paged:        3.76,
 	Changed:      3.01,
-	Victim:       -4.56,
-	Outward:      -3.61,
+	Victim:       -4.54,
+	Outward:      -3.60,
 	Contradicted: -3.05,
-	Prior:        -4.93,
+	Prior:        -5.00,
 }

@@ -89,14 +89,19 @@ func compareTraces(ctx context.Context, call *runtime.Call, q calls.Query) (call
 	s := shelf{call: call}
 	var spans traces.Set
 	s.read(ctx, q.Files, func(name string, r io.Reader) error { return spans.Read(ctx, name, r) })
-	s.compare(&spans, anomaly.Traces, "span", nameAll(q.Files), q.Start)
+	s.compareSpans(&spans, nameAll(q.Files), q.Start)
+	return s.found, ctx.Err()
+}
+
+// compareSpans adds what traces show, and who calls whom in them.
+func (s *shelf) compareSpans(spans *traces.Set, source string, start time.Time) {
+	s.compare(spans, anomaly.Traces, "span", source, start)
 	edges := spans.Calls()
 	for _, c := range edges[:min(len(edges), maxCalls)] {
 		s.found.Calls = append(s.found.Calls, anomaly.Call{
 			Caller: c.Caller, Callee: c.Callee, Evidence: s.cite("call", c.File, c.Line, fmt.Sprintf("%s calls %s in %s", c.Caller, c.Callee, text.Count(c.Count, "span"))),
 		})
 	}
-	return s.found, ctx.Err()
 }
 
 func compareLogs(ctx context.Context, call *runtime.Call, q calls.Query) (calls.Reading, error) {

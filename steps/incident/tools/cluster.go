@@ -118,7 +118,7 @@ func (s *shelf) diagnose(cluster *kube.Cluster, q calls.Query, source string) {
 	} else if len(s.found.Gaps) == 0 {
 		s.found.Gaps = append(s.found.Gaps, artifacts.Check{Name: "cluster state", State: artifacts.Skipped, Reason: "it shows no pod or workload"})
 	}
-	s.found.Workloads = map[string]calls.Workload{}
+	s.found.Workloads, s.found.PagedWorkload = map[string]calls.Workload{}, d.Paged
 	for _, service := range slices.Sorted(maps.Keys(d.Placements)) {
 		s.found.Workloads[service] = calls.Workload(d.Placements[service])
 		s.found.Components = append(s.found.Components, anomaly.Component{Name: service, Source: anomaly.Kubernetes, Nodes: d.Placements[service].Nodes})

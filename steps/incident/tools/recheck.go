@@ -56,14 +56,15 @@ func (s Sources) RecheckRequest(ctx context.Context, of *sessions.SessionArtifac
 	if s.live.Cluster.Server != "" {
 		r.Live.Cluster = s.live.Cluster
 	}
+	r.Live.Jaeger = cmp.Or(s.live.Jaeger, r.Live.Jaeger)
 	r.Zone, r.DayFirst = cmp.Or(s.locale.Zone, r.Zone), s.locale.DayFirst || r.DayFirst
 	r.Live.Loki, r.Live.Matcher = cmp.Or(s.live.Loki, r.Live.Loki), cmp.Or(s.live.Matcher, r.Live.Matcher)
 
 	unchanged := func(f artifacts.File) bool {
 		return slices.ContainsFunc(earlier, func(e artifacts.File) bool { return e.SHA256 == f.SHA256 })
 	}
-	if r.Live.Prometheus+r.Live.Loki+r.Live.Cluster.Server == "" && len(slices.DeleteFunc(slices.Clone(r.Evidence), unchanged)) == 0 {
-		return runtime.Request{}, errors.New("there is no fresh evidence: export it again and give --evidence, or give --prometheus, --loki or --kube")
+	if r.Live.Address() == "" && len(slices.DeleteFunc(slices.Clone(r.Evidence), unchanged)) == 0 {
+		return runtime.Request{}, errors.New("there is no fresh evidence: export it again and give --evidence, or give --prometheus, --loki, --jaeger or --kube")
 	}
 	return runtime.Request{Kind: incident.RecheckKind, Title: "Recheck: " + of.Start.Title, Input: r}, nil
 }
@@ -103,7 +104,7 @@ func (s servers) recheck(ctx context.Context, call *runtime.Call, q calls.Rechec
 		judge = read.recheckCluster(cluster, kube.Options{Service: q.Paged, Paged: now, Namespace: q.Live.Cluster.Namespace}, source)
 	default:
 		var err error
-		if judge, err = s.recheckLoki(ctx, &read, q, now); err != nil {
+		if judge, err = s.recheckServer(ctx, &read, q, now); err != nil {
 			return calls.Outcomes{}, err
 		}
 	}

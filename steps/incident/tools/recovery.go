@@ -71,20 +71,28 @@ func (s *shelf) recheckRecords(ctx context.Context, q calls.RecheckQuery) func(a
 	return s.compareEnds(all, normalUntil, end, nameAll(q.Files))
 }
 
-func (s servers) recheckLoki(ctx context.Context, read *shelf, q calls.RecheckQuery, now time.Time) (func(anomaly.Earlier) anomaly.Outcome, error) {
+// recheckServer is recheckRecords for Loki or Jaeger.
+func (s servers) recheckServer(ctx context.Context, read *shelf, q calls.RecheckQuery, now time.Time) (func(anomaly.Earlier) anomaly.Outcome, error) {
+	var spans traces.Set
 	var miner patterns.Miner
 	miner.Know(q.Services...)
+	all, fetch := records(&spans), func(from, to time.Time) (string, error) {
+		return q.Live.Jaeger, s.trace(ctx, read, &spans, q.Query, from, to)
+	}
+	if q.Live.Loki != "" {
+		all, fetch = &miner, func(from, to time.Time) (string, error) { return s.mine(ctx, read, &miner, q.Query, from, to) }
+	}
 	normalUntil := beforeAll(q.Symptoms)
 	if latest := now.Add(-anomaly.Present); normalUntil.After(latest) {
 		normalUntil = latest
 	}
 	if !normalUntil.IsZero() {
-		if _, err := s.mine(ctx, read, &miner, q.Query, normalUntil.Add(-logsBefore), normalUntil); err != nil {
+		if _, err := fetch(normalUntil.Add(-logsBefore), normalUntil); err != nil {
 			return nil, err
 		}
 	}
-	selector, err := s.mine(ctx, read, &miner, q.Query, now.Add(-anomaly.Present), now)
-	return read.compareEnds(&miner, normalUntil, now, selector), err
+	source, err := fetch(now.Add(-anomaly.Present), now)
+	return read.compareEnds(all, normalUntil, now, source), err
 }
 
 // beforeAll returns a time at which no symptom had begun, or zero if one has no onset.

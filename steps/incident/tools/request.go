@@ -26,6 +26,8 @@ type Options struct {
 	Evidence []string
 	// Prometheus and Loki are URLs, and Matcher narrows what both are asked for.
 	Prometheus, Loki, Matcher string
+	// Jaeger is the URL of its query service.
+	Jaeger string
 	// Queries lists files that add to the skills' queries, or replace them.
 	Queries []string
 	// Kube has the cluster read with kubectl. Context and Namespace default to its
@@ -81,6 +83,13 @@ func NewSources(ctx context.Context, rt *runtime.Runtime, o Options) (Sources, e
 			return s, err
 		}
 		s.live.Loki = server.Endpoint()
+	}
+	if o.Jaeger != "" {
+		server := monitor.Jaeger(o.Jaeger, getenv)
+		if err := server.Check(); err != nil {
+			return s, err
+		}
+		s.live.Jaeger = server.Endpoint()
 	}
 	if o.Kube {
 		pinned, err := kube.Pin(ctx, o.Context, o.Namespace)

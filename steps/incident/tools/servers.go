@@ -14,6 +14,7 @@ import (
 	"github.com/casebook/casebook/internal/incident/metrics"
 	"github.com/casebook/casebook/internal/incident/monitor"
 	"github.com/casebook/casebook/internal/incident/patterns"
+	"github.com/casebook/casebook/internal/incident/traces"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
@@ -27,7 +28,7 @@ const (
 	lately = 5 * time.Minute
 )
 
-// servers reads Prometheus and Loki, with the credentials that the environment has now.
+// servers reads Prometheus, Loki and Jaeger, with the credentials that the environment has now.
 type servers struct{ getenv func(string) string }
 
 // around returns the start of an incident, and the end of the period to read.
@@ -159,4 +160,30 @@ func (s servers) mine(ctx context.Context, read *shelf, miner *patterns.Miner, q
 		miner.Add(cmp.Or(line.Service, q.Paged, metrics.Unnamed), line.Time, line.Text, selector)
 	}
 	return selector, nil
+}
+
+func (s servers) queryJaeger(ctx context.Context, call *runtime.Call, q calls.Query) (calls.Reading, error) {
+	start, end, err := around(q, logsAfter)
+	if err != nil {
+		return calls.Reading{}, err
+	}
+	read := shelf{call: call}
+	var spans traces.Set
+	if err := s.trace(ctx, &read, &spans, q, start.Add(-logsBefore), end); err != nil {
+		return calls.Reading{}, err
+	}
+	read.compareSpans(&spans, q.Live.Jaeger, q.Start)
+	return read.found, ctx.Err()
+}
+
+// trace adds the traces of one period to spans.
+func (s servers) trace(ctx context.Context, read *shelf, spans *traces.Set, q calls.Query, from, to time.Time) error {
+	sample, err := monitor.Jaeger(q.Live.Jaeger, s.getenv).Read(ctx, spans, q.Paged, from, to)
+	if err := partial(sample.Warnings); err != nil {
+		read.found.Gaps = append(read.found.Gaps, unread(read.call, "parts of Jaeger", err))
+	}
+	if sample.Sampled {
+		read.found.Assumptions = append(read.found.Assumptions, "Jaeger holds too many traces to read them all, so the counts are those of a sample of "+text.Count(sample.Traces, "trace")+".")
+	}
+	return err
 }

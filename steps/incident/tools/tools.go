@@ -29,6 +29,7 @@ func Investigation(k *kit.Kit) runtime.Investigation {
 		calls.DiagnoseCluster.Bind(diagnoseCluster),
 		calls.QueryPrometheus.Bind(live.queryPrometheus),
 		calls.QueryLoki.Bind(live.queryLoki),
+		calls.QueryJaeger.Bind(live.queryJaeger),
 		calls.ReadCluster.Bind(readCluster),
 		calls.ReadPodLogs.Bind(readPodLogs),
 		calls.InspectService.Bind(inspectService),

@@ -52,6 +52,7 @@ var (
 var (
 	QueryPrometheus = live("query_prometheus", "Compares the series of the usual queries with their baselines.", func(l Live) string { return l.Prometheus })
 	QueryLoki       = live("query_loki", "Finds the patterns of trouble that are new or surging in Loki.", func(l Live) string { return l.Loki })
+	QueryJaeger     = live("query_jaeger", "Finds the services whose own time, links, errors or flow changed in Jaeger's traces.", func(l Live) string { return l.Jaeger })
 	ReadCluster     = live("read_cluster", "Finds the faults and rollouts in a cluster, with your kubectl.", func(l Live) string { return l.Cluster.Server })
 	ReadPodLogs     = live("read_pod_logs", "Quotes the fatal line in the suspects' containers, previous ones too.", func(l Live) string { return l.Cluster.Server })
 )
@@ -82,6 +83,7 @@ const (
 
 	PrometheusTarget Target = "prometheus"
 	LokiTarget       Target = "loki"
+	JaegerTarget     Target = "jaeger"
 	ClusterTarget    Target = "cluster"
 	PodLogsTarget    Target = "pod_logs"
 	NoTarget         Target = "none"
@@ -180,9 +182,11 @@ type Reading struct {
 	// Quotes are what containers last said of a failure. They weigh nothing.
 	Quotes []Quote `json:"quotes,omitempty"`
 	// Workloads says where in a cluster each service runs.
-	Workloads   map[string]Workload `json:"workloads,omitempty"`
-	Gaps        []artifacts.Check   `json:"gaps,omitempty"`
-	Assumptions []string            `json:"assumptions,omitempty"`
+	Workloads map[string]Workload `json:"workloads,omitempty"`
+	// PagedWorkload is the workload of the pod or the Job's run that the page names.
+	PagedWorkload string            `json:"paged_workload,omitempty"`
+	Gaps          []artifacts.Check `json:"gaps,omitempty"`
+	Assumptions   []string          `json:"assumptions,omitempty"`
 }
 
 // Workload is a service in a cluster.
