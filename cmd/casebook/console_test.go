@@ -36,7 +36,7 @@ func (t tab) showsAsText(selector, words string) {
 // console is what the journeys share. They run in order, in one browser.
 type console struct {
 	tab
-	approver, reader string
+	approver, analyst, reader string
 	// restart replaces the server with another at the same address.
 	restart func()
 	// While modelWaits, the model thinks but does not write, so its case goes on running.
@@ -48,7 +48,7 @@ type console struct {
 func newConsole(t *testing.T) console {
 	b := newBench(t)
 	c := console{
-		approver: b.token("on-call", "approver"), reader: b.token("auditor", "reader"),
+		approver: b.token("on-call", "approver"), analyst: b.token("triager", "analyst"), reader: b.token("auditor", "reader"),
 		modelWaits: new(atomic.Bool), modelDown: new(atomic.Bool), actions: make(chan struct{}, 4),
 	}
 	obeys := obeying("finish", `{}`, "It sent "+markup)
@@ -102,7 +102,8 @@ func TestConsole(t *testing.T) {
 		{"close and filter", console.closes},
 		{"download a batch's STIX and a Japanese PDF", console.downloadsWhole},
 		{"confirm an archive with a secret", console.confirmsASecret},
-		{"read only", console.onlyReads},
+		{"delete", console.deletes},
+		{"offer each role its own", console.offersByRole},
 		{"no complaint", console.hasNoComplaint},
 	} {
 		if !t.Run(journey.name, func(t *testing.T) {
@@ -319,8 +320,14 @@ func (c console) searches() {
 	c.lacks(".cases", "Batch")
 }
 
-func (c console) onlyReads() {
+func (c console) offersByRole() {
 	id := c.start(deployDemo)
+	c.click(`[title="Sign out"]`, "")
+	c.sees("h1", "Sign in")
+	c.open("/cases/" + id)
+	c.signIn(c.analyst)
+	c.sees("button", "Close case")
+	c.lacks(`.notice button, [title="Delete the case"]`, "")
 	c.click(`[title="Sign out"]`, "")
 	c.sees("h1", "Sign in")
 	c.open("/cases/" + id)

@@ -2,6 +2,7 @@
 import { activityLog } from "./activity.js";
 import { get, may, post } from "./api.js";
 import { approvalState } from "./approval.js";
+import { deleteButton } from "./delete.js";
 import { el, entitle, fill, refill, toast } from "./dom.js";
 import { showEvidence } from "./evidence.js";
 import { notices } from "./notices.js";
@@ -103,7 +104,8 @@ export async function casePage(main, me, id) {
   entitle(standing.handoff.title);
   fill(main,
     el("div.heading.case", el("div", el("h1", standing.handoff.title), meta),
-      el("div.buttons", tools, downloadMenu(path, standing.formats))),
+      el("div.buttons", tools, downloadMenu(path, standing.formats),
+        may(me, "approver") && !standing.handoff.parent && deleteButton(standing.handoff.session))),
     problem, asks, el("div.strip", view.list, steps.node), view.panels);
   if (location.hash) location.replace(location.hash); // its target has only now arrived
   const catchUp = follow(path, onevent, onpause);

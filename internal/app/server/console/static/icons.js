@@ -25,6 +25,7 @@ const drawings = {
   failed: ring + "M5.75 5.75l4.5 4.5M10.25 5.75l-4.5 4.5",
   stopped: ring + "M6.5 5.75v4.5M9.5 5.75v4.5",
   skipped: ring + "M5.25 8h5.5",
+  trash: "M2.5 4.25h11M6 4.25V2.25h4v2M3.75 4.25l.75 9.5h7l.75-9.5M6.75 7v4M9.25 7v4",
   closed: "M2 3h12v3H2zM3 6v7.5h10V6M6.5 8.75h3",
   denied: ring + "M3.6 3.6l8.8 8.8",
   expired: ring + "M8 4.5V8l2.5 1.5",
