@@ -1,14 +1,14 @@
 package handoff
 
 import (
+	"cmp"
 	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions"
-	"github.com/casebook/casebook/sessions/artifacts"
 )
 
 // leadNotes is how many notes the first screen shows.
@@ -47,15 +47,14 @@ var word = regexp.MustCompile(`\S+`)
 // guardIndicators makes safe only the words that name one of the case's
 // indicators. Any other link in a note is the team's own.
 func (h Handoff) guardIndicators(note string, safe func(string) string) string {
+	var names []string
+	for _, i := range h.Indicators {
+		host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
+		names = append(names, strings.ToLower(cmp.Or(host, i.Value)))
+	}
 	return word.ReplaceAllStringFunc(note, func(w string) string {
-		named := func(i artifacts.Indicator) bool {
-			value := i.Value
-			if link, err := url.Parse(value); err == nil && link.Hostname() != "" {
-				value = link.Hostname()
-			}
-			return strings.Contains(strings.ToLower(w), strings.ToLower(value))
-		}
-		if slices.ContainsFunc(h.Indicators, named) {
+		lower := strings.ToLower(w)
+		if slices.ContainsFunc(names, func(name string) bool { return strings.Contains(lower, name) }) {
 			return safe(w)
 		}
 		return w

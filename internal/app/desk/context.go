@@ -103,8 +103,8 @@ func (d *Desk) lines(ctx context.Context, start json.RawMessage, source string) 
 		all.Sources = append(all.Sources, input{File: file})
 	}
 	at := strings.LastIndexByte(source, ':')
-	cited, err := strconv.Atoi(source[at+1:])
-	if at < 0 || err != nil {
+	cited, _ := strconv.Atoi(source[at+1:]) // 0 if it is no number
+	if at < 0 || cited < 1 {
 		return nil, nil
 	}
 	for _, in := range all.Sources {
