@@ -61,7 +61,10 @@ var advice = strings.NewReplacer(
 	// What only the server's operator can do.
 	"is not on the PATH; install", "is not on the server; its operator can install",
 	"none was given with --blocklist", "the server has none",
-	"give Sigma rules for it with --rules", "the server's operator can add Sigma rules for it",
+	"install SigmaHQ's with casebook rules update, or give your own with --rules", "the server's operator can add Sigma rules for it",
+	"give --matcher to choose another", "the server's operator can choose another",
+	"so give it with --tz", "so export them with their zone, or have the server's operator set it",
+	"give --queries for your own metrics", "have the server's operator add queries for your own metrics",
 	"name some with --yara, which needs yr or yara on the PATH", "the server's operator can add some",
 	"name some with --yara", "the server's operator can add some",
 	"it is off until you turn it on with --lookup-services", "it is off until the server's operator turns it on",
