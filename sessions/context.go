@@ -120,7 +120,7 @@ func (c *SessionArtifactContext) Artifact(step string) (Artifact, bool) {
 
 // Artifacts returns the latest verified artifact of each step, in the steps' order.
 func (c *SessionArtifactContext) Artifacts() []Artifact {
-	var verified []Artifact
+	verified := make([]Artifact, 0, len(c.artifacts))
 	for _, step := range c.Start.Steps {
 		if artifact, ok := c.artifacts[step]; ok {
 			verified = append(verified, artifact)

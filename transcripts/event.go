@@ -107,9 +107,11 @@ const (
 )
 
 // chain hashes the body of a line together with the hash of the line before.
-func chain(previous string, body []byte) string {
+func chain(previous string, body []byte) (digits [2 * sha256.Size]byte) {
+	var sum [sha256.Size]byte
 	h := sha256.New()
-	h.Write([]byte(previous))
+	h.Write(digits[:copy(digits[:], previous)])
 	h.Write(body)
-	return hex.EncodeToString(h.Sum(nil))
+	hex.Encode(digits[:], h.Sum(sum[:0]))
+	return digits
 }

@@ -3,7 +3,6 @@ package transcripts
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -55,14 +54,21 @@ func (r *Reader) Torn() []byte { return r.torn }
 // A writer may replace a torn line while it is being read, which splices the two.
 // So where the source can seek, a line is damaged only if it reads the same twice.
 func (r *Reader) Next() (Event, error) {
+	return r.NextInto(new([]byte))
+}
+
+// NextInto is Next, but reads the line into a buffer, which it grows as needed. The
+// event's Data is valid until that buffer is used again.
+func (r *Reader) NextInto(buffer *[]byte) (Event, error) {
 	var suspect []byte
 	for {
-		line, err := r.line()
+		line, err := r.line((*buffer)[:0])
+		*buffer = line
 		event, err := r.take(line, err)
 		if _, damaged := errors.AsType[*DamageError](err); !damaged || bytes.Equal(line, suspect) || !r.rewind(line) {
 			return event, err
 		}
-		suspect = line
+		suspect = bytes.Clone(line)
 	}
 }
 
@@ -99,8 +105,7 @@ func (r *Reader) take(line []byte, err error) (Event, error) {
 	return event, nil
 }
 
-func (r *Reader) line() ([]byte, error) {
-	var line []byte
+func (r *Reader) line(line []byte) ([]byte, error) {
 	for len(line) <= MaxLine {
 		part, err := r.source.ReadSlice('\n')
 		line = append(line, part...)
@@ -118,10 +123,12 @@ func (r *Reader) seal(line []byte) string {
 		return ""
 	}
 	hash := chain(r.at.Hash, line[:split])
-	if string(line[split:]) != hashOpen+hash+hashClose {
+	stated, opens := bytes.CutPrefix(line[split:], []byte(hashOpen))
+	stated, closes := bytes.CutSuffix(stated, []byte(hashClose))
+	if !opens || !closes || !bytes.Equal(stated, hash[:]) {
 		return ""
 	}
-	return hash
+	return string(stated)
 }
 
 func statedVersion(line []byte) (v int) {
@@ -142,9 +149,9 @@ func (r *Reader) parse(line []byte) (Event, error) {
 	}
 
 	// The hash has vouched for the data, so only the short part before it is parsed.
-	var event Event
 	head, data, _ := bytes.Cut(line[:len(line)-sealSize], []byte(`,"data":`))
-	if err := json.Unmarshal(append(bytes.Clone(head), '}'), &event); err != nil {
+	event, err := parseEnvelope(head)
+	if err != nil {
 		return Event{}, r.damage("it is no event: " + err.Error())
 	}
 	event.Data, event.Hash = data, hash

@@ -146,3 +146,16 @@ func TestTornLineReplacedWhileItIsReadIsNoDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestAStepMayHaveAnyName(t *testing.T) {
+	for _, step := range []string{"", "follow-up", "two words", `a "quoted\" one`, "étape", `","step":"`} {
+		var file memory
+		written, err := transcripts.NewWriter(&file, transcripts.Position{Session: "S"}).Append(noon, step, transcripts.StepStarted{Round: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if read, err := transcripts.NewReader(&file).Next(); err != nil || !reflect.DeepEqual(read, written) {
+			t.Errorf("wrote %+v, read %+v, %v", written, read, err)
+		}
+	}
+}

@@ -77,7 +77,8 @@ func (w *Writer) Append(now time.Time, step string, data Data) (Event, error) {
 	if len(body)+sealSize >= MaxLine {
 		return Event{}, fmt.Errorf("%s: %w", event.Type, ErrTooLarge)
 	}
-	event.Hash = chain(w.at.Hash, body)
+	hash := chain(w.at.Hash, body)
+	event.Hash = string(hash[:])
 	line := append(body, hashOpen+event.Hash+hashClose+"\n"...)
 
 	w.synced = false

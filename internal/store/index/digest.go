@@ -61,7 +61,7 @@ func (x *Index) stat(session id) stamp {
 // read makes a session's row from its transcript.
 func (x *Index) read(session id) reading {
 	from := x.stat(session)
-	state, err := x.store.Read(session.String())
+	state, err := x.store.Skim(session.String())
 	if err == nil {
 		return reading{digest(session, from, state), from}
 	}
@@ -173,12 +173,14 @@ func detailsOf(report artifacts.Report) (all []string) {
 	return all
 }
 
+// Sighting is the kind of the evidence in which one case quotes another.
+const Sighting = "sighting"
+
 // quotedBy lists the evidence that a report cites, apart from that of other cases.
 func quotedBy(state *sessions.SessionArtifactContext, report artifacts.Report) (quoted []string) {
-	report.Background, report.Precedents = nil, nil
 	seen := map[artifacts.EvidenceID]bool{}
 	walk.Each(report, func(id artifacts.EvidenceID) {
-		if e, ok := state.Evidence(id); ok && !seen[id] {
+		if e, ok := state.Evidence(id); ok && !seen[id] && e.Kind != Sighting {
 			seen[id], quoted = true, append(quoted, secrets.Mask(e.Value))
 		}
 	})

@@ -72,7 +72,11 @@ func (f files) append(rows []row) error {
 	}
 	var postings [buckets][]byte
 	err := extend(f.rows(), os.O_RDWR, func(file *os.File, size int64) ([]byte, int64) {
-		var content []byte
+		total := 1
+		for _, r := range rows {
+			total += len(r)
+		}
+		content := make([]byte, 0, total)
 		if last := []byte{0}; size > 0 {
 			if _, _ = file.ReadAt(last, size-1); last[0] != '\n' { // a torn row must not spoil the next
 				content = append(content, '\n')

@@ -91,5 +91,5 @@ func quote(call *runtime.Call, e index.Entry) artifacts.EvidenceID {
 	if e.Note != "" {
 		quoted += " Note: " + e.Note
 	}
-	return call.Cite(artifacts.Evidence{Kind: "sighting", Value: quoted, Source: "session " + e.Session})
+	return call.Cite(artifacts.Evidence{Kind: index.Sighting, Value: quoted, Source: "session " + e.Session})
 }
