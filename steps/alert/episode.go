@@ -49,6 +49,9 @@ func newEpisode(g digest.Group, tallies []artifacts.EvidenceID) episode {
 		e.Entities[forwardedFor] = client
 		e.Summary += fmt.Sprintf(" %s may be a proxy: it says that it forwarded for %s.", g.Entities.IP, client)
 	}
+	if g.Lowered != "" {
+		e.Summary += " " + g.Lowered
+	}
 	if g.Blocklisted != nil {
 		e.Entities["listed"], e.Named = g.Blocklisted.Value, g.Direction == digest.Unstated
 	}

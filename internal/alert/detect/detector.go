@@ -150,6 +150,7 @@ func describe(r *sigma.Rule) digest.Rule {
 		ID:      text.Clip(cmp.Or(r.ID, r.Name, fmt.Sprintf("%s:%d", r.File, r.Line)), 5*maxText),
 		Title:   text.Clip(r.Title, maxText),
 		Author:  text.Clip(r.Author, maxText),
+		Status:  strings.ToLower(text.Clip(r.Status, maxText)),
 		Level:   artifacts.Severity(cmp.Or(r.Level, "medium")),
 		BuiltIn: strings.HasPrefix(r.File, builtIn),
 	}

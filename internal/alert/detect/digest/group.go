@@ -22,6 +22,7 @@ type Rule struct {
 	Signal  string             `json:"signal"`
 	Title   string             `json:"title"`
 	Author  string             `json:"author,omitempty"`
+	Status  string             `json:"status,omitempty"`
 	Level   artifacts.Severity `json:"level"` // before the outcome is weighed
 	Attack  []string           `json:"attack,omitempty"`
 	BuiltIn bool               `json:"built_in,omitempty"`
@@ -46,6 +47,8 @@ type Group struct {
 	Success string `json:"success,omitempty"`
 	// Detail is the request, command or alert of that quote, or else of the first.
 	Detail string `json:"detail,omitempty"`
+	// Lowered says why Rule.Level is below the rule's own, if it is.
+	Lowered string `json:"lowered,omitempty"`
 	// Users holds some of the accounts that were tried, for the sign-in signals.
 	Users []string `json:"users,omitempty"`
 	// Blocklisted and Direction are set for BlocklistedContact.

@@ -16,7 +16,7 @@ type Story struct {
 
 // Merge joins digests, which may come in any order and are left as they are.
 // Sign-ins are judged afresh, so a brute force may span files. Other correlations
-// do not: their hits are only added up.
+// do not: their hits are only added up. The groups of a noisy rule lose a level.
 func Merge(digests []Digest) Story {
 	digests = slices.Clone(digests)
 	slices.SortStableFunc(digests, func(a, b Digest) int {
@@ -47,6 +47,7 @@ func Merge(digests []Digest) Story {
 	for i := range s.Clients {
 		s.Groups = append(s.Groups, s.SignInRules.Judge(&s.Clients[i])...)
 	}
+	lowerNoisy(s.Groups, s.Lines.Searched())
 	Sort(s.Groups)
 	s.Omitted = SumOmitted(s.Omitted)
 	s.Indicators = rankIndicators(s.Groups, s.Indicators)
