@@ -5,6 +5,9 @@
 // takes its own [Matcher], which routes an event to the rules of its log source,
 // finds the few whose required strings are present, and evaluates those.
 //
+// [Pack] stores rules so that [Loader.Packed] need compile only those for the log
+// sources that turn up.
+//
 // Correlation is a second pass. For each match of a [Rule] that is Correlated,
 // the caller makes an [Observation], sorts them all by [Observation.Compare], on
 // disk if need be, and feeds them to one [Correlator]. The hits then depend on

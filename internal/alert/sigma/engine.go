@@ -84,7 +84,7 @@ func (e *Engine) prefilter(wanted func(Source) bool) *prefilter {
 				e.failed = append(e.failed, r.rejection(err))
 			}
 		}
-		p = newPrefilter(rules)
+		p = &prefilter{rules: rules}
 		e.prefilters[string(key)] = p
 	}
 	return p

@@ -16,13 +16,16 @@ type glob struct {
 // A segment is runs of literal text, with any one rune between each two.
 type segment [][]byte
 
+// openEnd is the empty stretch beyond a star at either end.
+var openEnd = segment{nil}
+
 func newGlob(t template, m modifiers) *glob {
 	if !m.cased {
 		t.text = literal.Fold(t.text)
 	}
-	g := &glob{cased: m.cased}
+	g := &glob{cased: m.cased, segments: make([]segment, 0, 3)}
 	if m.openStart {
-		g.segments = append(g.segments, segment{nil})
+		g.segments = append(g.segments, openEnd)
 	}
 	if t.wild {
 		for part := range bytes.SplitSeq([]byte(t.text), []byte(anyRun)) {
@@ -32,7 +35,7 @@ func newGlob(t template, m modifiers) *glob {
 		g.segments = append(g.segments, segment{[]byte(t.text)})
 	}
 	if m.openEnd {
-		g.segments = append(g.segments, segment{nil})
+		g.segments = append(g.segments, openEnd)
 	}
 	return g
 }

@@ -3,6 +3,8 @@ package sigma
 import (
 	"cmp"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/casebook/casebook/internal/alert/sigma/literal"
 )
@@ -10,10 +12,13 @@ import (
 // A prefilter picks, from the rules of one log source, those whose needs an
 // event meets. It searches each field once, for the literals of all the rules.
 type prefilter struct {
-	rules  []*Rule
-	all    []uint8 // for each rule, a bit for each of its clauses
-	always []int32 // the rules that have none
-	fields []*fieldIndex
+	rules []*Rule
+
+	searched atomic.Int64 // bytes of events, until there is an index
+	indexing sync.Once
+	all      []uint8 // for each rule, a bit for each of its clauses
+	always   []int32 // the rules that have none
+	fields   []*fieldIndex
 }
 
 type fieldIndex struct {
@@ -32,8 +37,25 @@ type posting struct {
 	clauses uint8
 }
 
-func newPrefilter(rules []*Rule) *prefilter {
-	p := &prefilter{rules: rules, all: make([]uint8, len(rules))}
+// Indexing many rules takes as long as trying each of them on a short log.
+const (
+	manyRules  = 100
+	shortLog   = 48 << 10
+	eventBytes = 256 // what an event counts as, besides its text
+)
+
+// indexFor reports whether an event should go through the index, which it builds if need be.
+func (p *prefilter) indexFor(event Event) bool {
+	if len(p.rules) >= manyRules && p.searched.Load() <= shortLog && p.searched.Add(int64(eventBytes+len(event.Text))) <= shortLog {
+		return false
+	}
+	p.indexing.Do(p.index)
+	return true
+}
+
+func (p *prefilter) index() {
+	rules := p.rules
+	p.all = make([]uint8, len(rules))
 	indexes := make(map[int]*fieldIndex)
 	literals := make(map[int][]literal.Literal)
 	ids := make(map[atom]int)
@@ -71,7 +93,6 @@ func newPrefilter(rules []*Rule) *prefilter {
 		}
 	}
 	p.orderFields(needed)
-	return p
 }
 
 // orderFields puts the fields with most readers first, and notes for each reader
@@ -104,7 +125,7 @@ func (p *prefilter) orderFields(needed []needs) {
 // candidates returns the places in p.rules of the rules worth evaluating.
 func (m *Matcher) candidates(p *prefilter) []int32 {
 	m.chosen = m.chosen[:0]
-	if m.exhaustive {
+	if m.exhaustive || !p.indexFor(m.event) {
 		for i := range p.rules {
 			m.chosen = append(m.chosen, int32(i))
 		}

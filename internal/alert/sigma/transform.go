@@ -55,6 +55,9 @@ func (p *parser) variants(value string, m modifiers) ([]template, error) {
 	if m.kind != "" {
 		read = func(s string) template { return template{text: s} }
 	}
+	if len(m.transforms) == 0 {
+		return []template{read(value)}, p.spend(value)
+	}
 	// Placeholders are filled first, while "\%" can still be told from "\\%".
 	slots := [][]string{{value}}
 	if slices.Contains(m.transforms, "expand") {

@@ -26,12 +26,16 @@ func (f figures) get(unit string) float64 {
 
 func (f figures) seconds() float64 { return f.get("ns/op") / 1e9 }
 
+// dataFile returns a path among the public data sets.
+func dataFile(parts ...string) string {
+	return filepath.Join(cmp.Or(os.Getenv("CASEBOOK_DATA"), must(filepath.Abs("../shared/data"))), filepath.Join(parts...))
+}
+
 // benchmark runs a package's Go benchmark, and returns the figures of each of its
 // sub-benchmarks, or under "" its own. One that skips is an error.
 func benchmark(pkg, name string, rounds int, args ...string) map[string]figures {
 	cmd := exec.Command("go", append([]string{"test", pkg, "-run", "^$", "-bench", "^Benchmark" + name + "$", "-benchtime", fmt.Sprint(rounds, "x"), "-timeout", "0"}, args...)...)
-	data := cmp.Or(os.Getenv("CASEBOOK_DATA"), must(filepath.Abs("../shared/data")))
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "CASEBOOK_CI=1", "CASEBOOK_DATA="+data)
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "CASEBOOK_CI=1", "CASEBOOK_DATA="+dataFile())
 	_, printed := execute(cmd)
 	results := map[string]figures{}
 	for line := range strings.Lines(printed) {
