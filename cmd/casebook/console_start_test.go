@@ -130,6 +130,7 @@ func (c console) startsAnIncident() {
 	h := c.investigate()
 	c.sees("h1", "CheckoutErrors (critical)")
 	c.sees(".verdict", "Deployment regression")
+	c.sees("#suspects", "probability 0.")
 	c.sees("#evidence", began.UTC().Truncate(time.Minute).Format(time.RFC3339))
 	c.citesInContext(h, "export/deployments.json", "")
 

@@ -18,6 +18,7 @@ var (
 // readMessage reads an alert as a person sees it, such as
 // "[FIRING:1] HighLatency checkout (critical)". Of several alerts, the first counts.
 func readMessage(message string) (p Page, is bool, err error) {
+	message = strings.NewReplacer("\u00a0", " ", "\r", "\n").Replace(message) // as a copy from a web page or a mail has them
 	head, body, _ := strings.Cut(strings.TrimSpace(message), "\n")
 	match := subject.FindStringSubmatch(head)
 	if match == nil {
@@ -38,7 +39,7 @@ func readMessage(message string) (p Page, is bool, err error) {
 		notes = append(notes, "The message says that the alert has been resolved.")
 	}
 	p, err = draft{
-		Title:    cmp.Or(strings.Trim(match[2], "* \t\r"), first(values, "summary", "alertname"), "An alert with no name"),
+		Title:    cmp.Or(strings.Trim(match[2], "* \t"), first(values, "summary", "alertname"), "An alert with no name"),
 		Service:  alert{Labels: values}.service(),
 		Impact:   first(values, "impact", "description", "summary"),
 		Symptoms: symptoms,

@@ -15,6 +15,7 @@ func TestAnAlertIsReadAsItStandsInAChat(t *testing.T) {
 		{"🔥 [FIRING:2, RESOLVED:1] Queue: too long", "Queue: too long", "", ""},
 		{"Subject: Fwd: [RESOLVED] PodDown", "PodDown", "", ""},
 		{"[FIRING:2]\nLabels:\n - alertname = Slow\n - service = cart\n - severity = critical\nLabels:\n - service = ads", "Slow", "cart", "critical"},
+		{"[FIRING:1] Slow\r\u00a0-\u00a0service\u00a0=\u00a0cart", "Slow", "cart", ""},
 		{`title: "[FIRING:1] Slow"` + "\nservice: ads", "[FIRING:1] Slow", "ads", ""},
 		{"# [FIRING:1] Slow\ntitle: Ads are slow", "Ads are slow", "", ""},
 	} {

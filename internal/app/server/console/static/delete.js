@@ -26,7 +26,7 @@ export function deleteButton(session) {
         cache && "every cached look-up reply",
         others > 0 && `what an interrupted deletion left of ${count(others, "other case")}`,
       ].map((what) => what && el("li", what)))),
-      quoting.length > 0 && el("div", el("p", "These cases keep what they quote from it:"), el("ul.points",
+      quoting.length > 0 && el("div", el("p", "These cases keep what they quote:"), el("ul.points",
         quoting.slice(0, listed).map((other) => el("li", el("a", { href: "/cases/" + other.session }, other.title || other.session))),
         quoting.length > listed && el("li", `${quoting.length - listed} more`))),
     ], "Delete the case", remove);
