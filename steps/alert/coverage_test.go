@@ -63,11 +63,11 @@ func TestAllClearIsEarned(t *testing.T) {
 }
 
 func TestASourceNeedsRules(t *testing.T) {
-	const furtherStep = `{"createdDateTime":"2026-03-03T10:00:00Z","userPrincipalName":"ops","appDisplayName":"Mail","status":{"errorCode":50074}}`
+	const record = `{"auditType":{"action":"Project created"},"author":{"name":"ops"},"timestamp":{"epochSecond":1772532000}}`
 	b := newBench(t)
-	expect(t, strings.Contains(b.files(furtherStep).Verdict.Summary, "no rule applies"), true)
-	b.options.Rules = []string{b.write("rule.yml", "title: T\nlogsource: {product: azure}\ndetection: {s: {riskState: atRisk}, condition: s}\n")}
-	expect(t, outline(b.files(furtherStep)), "low:")
+	expect(t, strings.Contains(b.files(record).Verdict.Summary, "no rule applies"), true)
+	b.options.Rules = []string{b.write("rule.yml", "title: T\nlogsource: {product: bitbucket}\ndetection: {s: {auditType.action: Project deleted}, condition: s}\n")}
+	expect(t, outline(b.files(record)), "low:")
 }
 
 func workbook(t *testing.T) string {

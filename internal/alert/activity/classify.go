@@ -10,6 +10,7 @@ import (
 // last as long. It is zero for a record that no table lists.
 type Activity struct {
 	Kind   Kind
+	Event  []byte // the source's own name for it, if it has one
 	Actor  []byte // the account that did it, or that signed in
 	Target []byte // the account, resource or program that it was done to
 }
@@ -20,8 +21,8 @@ type Classifier struct {
 	sources map[logs.Source]*lookup
 	last    *lookup // most records have the source of the one before
 
-	values [][]byte
-	folded []byte
+	events, values [][]byte
+	folded         []byte
 }
 
 // A lookup is what a Classifier has learned of one source.
@@ -38,8 +39,9 @@ const maxNames, maxNameBytes = 4096, 256
 // the record. Failing that, a login or a wrong password is a [SignIn].
 func (c *Classifier) Classify(r *logs.Record) Activity {
 	if l := c.lookupFor(r.Source); l.section != nil {
-		for _, row := range l.rowsFor(c.first(r, l.section.event)) {
-			if a, ok := c.apply(row, r); ok {
+		for _, event := range c.eventsOf(r, l.section) {
+			if a := c.applyFirst(l.rowsFor(event), r); a.Kind != "" {
+				a.Event = event
 				return a
 			}
 		}
@@ -92,6 +94,28 @@ func (l *lookup) rowsFor(event []byte) []*row {
 	return rows
 }
 
+// eventsOf returns the names of a record's events, of which most have one.
+func (c *Classifier) eventsOf(r *logs.Record, s *section) [][]byte {
+	const most = 16
+	c.events = c.events[:0]
+	for _, name := range s.event {
+		c.events = append(c.events, c.valuesOf(r, name)...)
+	}
+	if len(c.events) == 0 {
+		c.events = append(c.events, nil)
+	}
+	return c.events[:min(len(c.events), most)]
+}
+
+func (c *Classifier) applyFirst(rows []*row, r *logs.Record) Activity {
+	for _, row := range rows {
+		if a, ok := c.apply(row, r); ok {
+			return a
+		}
+	}
+	return Activity{}
+}
+
 func (c *Classifier) apply(row *row, r *logs.Record) (a Activity, ok bool) {
 	for i := range row.conditions {
 		if cond := &row.conditions[i]; c.finds(cond, r, &a) == cond.negated {
@@ -111,10 +135,13 @@ func (c *Classifier) apply(row *row, r *logs.Record) (a Activity, ok bool) {
 }
 
 // finds reports whether any value of the condition's fields fits any of its
-// patterns, and stores what that pattern captures in a.
+// patterns, and stores what that pattern captures in a. An empty value is no value.
 func (c *Classifier) finds(cond *condition, r *logs.Record, a *Activity) bool {
 	for _, name := range cond.fields {
 		for _, value := range c.valuesOf(r, name) {
+			if len(value) == 0 {
+				continue
+			}
 			c.folded = appendLower(c.folded[:0], value)
 			for i := range cond.patterns {
 				if cond.patterns[i].capture(c.folded, value, a) {

@@ -60,6 +60,7 @@ const (
 	AutostartAdded      Kind = "autostart_added"
 	SystemHooked        Kind = "system_hooked" // the system will load the actor's code as part of itself
 	PrivilegedContainer Kind = "privileged_container"
+	ElevationAbused     Kind = "elevation_abused" // a way round User Account Control, or from a service to SYSTEM
 	Discovery           Kind = "discovery"
 )
 
@@ -76,7 +77,7 @@ func Kinds() []Kind {
 		AccountCreated, AccountLocked, AccountWeakened, PasswordReset, FactorReset, KeyCreated, RoleGranted, AdminGranted,
 		AppAuthorized, TrustChanged, DirectoryChanged, SignInWeakened, LoggingStopped, LoggingReduced, LogCleared, ProtectionDisabled, FirewallOpened, TrafficCaptured,
 		StorageOpened, DataShared, DataExported, DataDestroyed, RecoveryDestroyed, MailForwarded, MailHidden, SecretRead, SecretsExposed, CredentialStoreRead,
-		ProcessRun, ProcessInjected, RemoteCommand, ShellOpened, ServiceInstalled, TaskCreated, AutostartAdded, SystemHooked, PrivilegedContainer, Discovery,
+		ProcessRun, ProcessInjected, RemoteCommand, ShellOpened, ServiceInstalled, TaskCreated, AutostartAdded, SystemHooked, PrivilegedContainer, ElevationAbused, Discovery,
 		ThreatDetected, RiskDetected,
 	}
 }

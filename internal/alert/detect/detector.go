@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/casebook/casebook/internal/alert/activity"
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/alert/sigma"
 	"github.com/casebook/casebook/internal/base/text"
@@ -52,7 +53,8 @@ type Detector struct {
 // A rule is a detection as a digest names it.
 type rule struct {
 	digest.Rule
-	literals  func() []string  // what a quote should show, longest first
+	literals  func() []string // what a quote should show, longest first
+	kinds     func() []activity.Kind
 	direction digest.Direction // for contact with a blocklisted value
 }
 
@@ -76,7 +78,11 @@ func Compile(cfg Config) (*Detector, error) {
 	d := new(Detector)
 	d.engine, d.rejected = loader.Compile()
 	for _, r := range d.engine.Rules() {
-		d.rules = append(d.rules, rule{Rule: describe(r), literals: sync.OnceValue(func() []string { return quoteLiterals(r) })})
+		d.rules = append(d.rules, rule{
+			Rule:     describe(r),
+			literals: sync.OnceValue(func() []string { return quoteLiterals(r) }),
+			kinds:    sync.OnceValue(func() []activity.Kind { return kindsOf(r) }),
+		})
 	}
 	d.rules = append(d.rules, contactRules()...)
 

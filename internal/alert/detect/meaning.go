@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/alert/activity"
 	"github.com/casebook/casebook/internal/alert/sigma"
 	"github.com/casebook/casebook/internal/read/logs"
 	"github.com/casebook/casebook/internal/threat/indicator"
@@ -28,7 +29,25 @@ type ruleSet struct {
 	// request, a command or prose, and know nothing of other structured records.
 	general bool
 	signIn  bool
+	kinds   []activity.Kind // those that the records' source has a table of
 	records int
+}
+
+// has reports whether a rule of the set's scope can match its records.
+func (set *ruleSet) has(r *sigma.Rule, kindsOfRule func() []activity.Kind) bool {
+	if r.Source != (sigma.Source{}) {
+		return true
+	}
+	if kinds := kindsOfRule(); len(kinds) > 0 {
+		return slices.ContainsFunc(kinds, func(k activity.Kind) bool { return slices.Contains(set.kinds, k) || k == activity.SignIn && set.signIn })
+	}
+	return set.general
+}
+
+// kindsOf returns the kinds of activity that a rule asks for.
+func kindsOf(r *sigma.Rule) []activity.Kind {
+	literals := r.Literals()
+	return slices.DeleteFunc(activity.Kinds(), func(k activity.Kind) bool { return !slices.Contains(literals, string(k)) })
 }
 
 // countMeaning counts the current record as understood or not, once it has been searched.
@@ -54,21 +73,21 @@ func (w *worker) countMeaning(c *recordCounts) {
 		c.lines.Unknown++
 		return
 	}
-	set := ruleSet{scope: w.matcher.Scope(), general: w.learned.matched || !v.isStructured(), signIn: w.learned.attempt || v.Auth.Kind != ""}
+	set := ruleSet{scope: w.matcher.Scope(), general: v.Result == "" && (w.learned.matched || !v.isStructured()), signIn: w.learned.attempt || v.Auth.Kind != ""}
 	for i := range w.ruleSets {
 		if known := &w.ruleSets[i]; known.scope == set.scope && known.general == set.general && known.signIn == set.signIn {
 			known.records++
 			return
 		}
 	}
-	set.records = 1
+	set.records, set.kinds = 1, v.classifier.Kinds(v.Source)
 	w.ruleSets = append(w.ruleSets, set)
 }
 
 // countRules notes which rules applied to the chunk that has just been searched.
 func (w *worker) countRules(c *recordCounts) {
 	for _, set := range w.ruleSets {
-		rules := slices.DeleteFunc(set.scope.Rules(), func(r *sigma.Rule) bool { return r.Source == sigma.Source{} && !set.general })
+		rules := slices.DeleteFunc(set.scope.Rules(), func(r *sigma.Rule) bool { return !set.has(r, w.rules[r.Index].kinds) })
 		for _, r := range rules {
 			c.addRule(r.Index)
 		}

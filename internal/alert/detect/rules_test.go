@@ -13,10 +13,15 @@ import (
 // expand writes out the shorthand of testdata/rules.txt.
 func expand(line string) string {
 	wrappers := map[string][2]string{
-		"WEB":  {`203.0.113.9 - - [03/Mar/2024:10:00:00 +0000] "GET `, ` HTTP/1.1" 200 5 "-" "-"`},
-		"WIN":  {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z",`, `}`},
-		"AWS":  {`{"eventTime":"2024-03-03T10:00:00Z","eventSource":"iam.amazonaws.com",`, `}`},
-		"SUDO": {`Mar  3 10:00:00 web-1 sudo: ops : TTY=pts/0 ; USER=root ; COMMAND=`, ``},
+		"WEB":    {`203.0.113.9 - - [03/Mar/2024:10:00:00 +0000] "GET `, ` HTTP/1.1" 200 5 "-" "-"`},
+		"WIN":    {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z",`, `}`},
+		"AWS":    {`{"eventTime":"2024-03-03T10:00:00Z","eventSource":"iam.amazonaws.com",`, `}`},
+		"SYSMON": {`{"Channel":"Microsoft-Windows-Sysmon/Operational","TimeCreated":"2024-03-03T10:00:00Z",`, `}`},
+		"CMD":    {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z","EventID":4688,"CommandLine":"`, `"}`},
+		"OKTA":   {`{"published":"2024-03-03T10:00:00Z","actor":{"alternateId":"ops"},`, `}`},
+		"M365":   {`{"CreationTime":"2024-03-03T10:00:00","Workload":"Exchange","UserId":"ops",`, `}`},
+		"K8S":    {`{"auditID":"1","requestReceivedTimestamp":"2024-03-03T10:00:00Z","responseStatus":{"code":201},`, `}`},
+		"SUDO":   {`Mar  3 10:00:00 web-1 sudo: ops : TTY=pts/0 ; USER=root ; COMMAND=`, ``},
 	}
 	name, inner, _ := strings.Cut(line, "(")
 	if w, ok := wrappers[name]; ok {

@@ -40,6 +40,9 @@ func shapeOf(r *logs.Record) shape {
 	case logs.WebError, logs.Windows, logs.CloudTrail, logs.Auditd, logs.Utmp, logs.Firewall:
 		return fixed
 	}
+	if r.Result != "" {
+		return fixed
+	}
 	if r.Wrapped {
 		return loose
 	}
@@ -131,6 +134,8 @@ func (v *view) AppendValues(dst [][]byte, name string) [][]byte {
 		v.scratch = append(v.scratch, v.activity.Actor...)
 	case "target":
 		v.scratch = append(v.scratch, v.activity.Target...)
+	case "product":
+		v.scratch = append(v.scratch, v.Source.Product...)
 	case "kind":
 		v.scratch = append(v.scratch, [...]string{fixed: "command", request: "request", loose: "text"}[v.shape]...)
 	case "agent":
@@ -179,11 +184,13 @@ func (v *view) appendAgent(dst [][]byte) [][]byte {
 func (v *view) command() []byte {
 	switch {
 	case v.Format == logs.Windows:
-		return v.first("CommandLine", "ScriptBlockText", "ImagePath")
+		return v.windowsCommand()
 	case v.Format == logs.Auditd && string(v.first("type")) == "EXECVE":
 		return v.arguments()
 	case v.Format == logs.Auditd:
 		return v.first("proctitle", "cmd")
+	case v.Result != "":
+		return v.first("CommandLine", "requestParameters.parameters.commands")
 	case v.Source.Service == "sudo":
 		return v.first("COMMAND")
 	case v.Source.Service == "cron":
@@ -191,6 +198,22 @@ func (v *view) command() []byte {
 		return command
 	}
 	return nil
+}
+
+func (v *view) windowsCommand() []byte {
+	switch {
+	case v.activity.Kind == activity.AutostartAdded:
+		return v.first("Details")
+	case v.activity.Kind == activity.TaskCreated:
+		_, actions, _ := bytes.Cut(v.first("TaskContent", "TaskContentNew"), []byte("<Exec>"))
+		return bytes.TrimSpace(actions)
+	case v.Source.Service == "powershell-classic":
+		if command := v.first("CommandLine"); len(command) > 0 {
+			return command
+		}
+		return v.first("HostApplication")
+	}
+	return v.first("CommandLine", "ScriptBlockText", "ImagePath", "ServiceFileName")
 }
 
 // detail returns what a person would say that the record is: an alert's name, a
@@ -214,7 +237,23 @@ func (v *view) detail() []byte {
 	case len(v.payload) > 0:
 		return v.payload[0]
 	}
-	return nil
+	return v.describeActivity()
+}
+
+// describeActivity gives a service's own name for a call, and its target.
+func (v *view) describeActivity() []byte {
+	a, start := &v.activity, len(v.scratch)
+	target := a.Target
+	if a.Kind == activity.SignIn && v.Result == "" || bytes.Equal(target, v.User) { // the finding names its host and user anyway
+		target = nil
+	}
+	if v.Result == "" || a.Event == nil {
+		return target
+	}
+	if v.scratch = append(v.scratch, a.Event...); target != nil {
+		v.scratch = append(append(v.scratch, ' '), target...)
+	}
+	return v.scratch[start:]
 }
 
 // arguments joins a0, a1 and so on.
@@ -245,9 +284,9 @@ func (v *view) outcome() outcome {
 		return succeeded
 	case v.Auth.Outcome == logs.Failure:
 		return refused
-	case v.Format == logs.CloudTrail && v.first("errorCode") != nil:
+	case v.Result == logs.Failure:
 		return refused
-	case v.Format == logs.CloudTrail:
+	case v.Result == logs.Success:
 		return succeeded
 	case v.Format == logs.WebError && bytes.Contains(v.Message, []byte("ModSecurity: Access denied")):
 		return refused

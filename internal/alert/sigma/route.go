@@ -19,6 +19,8 @@ func (r route) admits(s Source) bool {
 	case s.Category == "registry_event" && strings.HasPrefix(own.Category, "registry_"),
 		s.Category == "file_delete" && own.Category == "file_delete_detected":
 		own.Category = s.Category
+	case own.Product == "m365": // its one log holds the records of every service
+		own.Service = s.Service
 	case own.Product != "linux":
 	case s.Service == "auth" && (own.Service == "sshd" || own.Service == "sudo"),
 		s.Service == "syslog" && own.Service != "auditd":

@@ -45,6 +45,9 @@ func (p *parser) readFields(first int, format Format) {
 			p.try(event, readJSON)
 			return
 		}
+		if p.readAuditLog(first) {
+			return
+		}
 		if p.normalise(first); !p.understood() && !p.Unclear && !p.readProcessECS(first) {
 			p.readContents(first)
 		}
@@ -151,16 +154,4 @@ func journalCommand(name, path string) string {
 		name = path
 	}
 	return "journalctl --file '" + strings.ReplaceAll(name, "'", `'\''`) + "' -o json > journal.jsonl"
-}
-
-func readCloudTrail(p *parser) {
-	if p.Source = (Source{Product: "aws", Service: "cloudtrail"}); p.table != nil {
-		p.addUnspaced(0) // the console's CSV writes eventName as "Event name"
-	}
-	p.timeValue(p.get("eventTime"))
-	p.SrcIP, p.Program = address(p.get("sourceIPAddress")), p.get("eventSource")
-	p.User = firstKnown(p.get("userIdentity.userName"), p.get("userIdentity.arn"), p.get("userIdentity.principalId"), p.get("User name"))
-	if result := p.get("responseElements.ConsoleLogin"); result != nil {
-		p.Auth = Auth{outcome(string(result) == "Success"), ConsoleLogin, hasPrefix(p.User, "HIDDEN_DUE_TO")}
-	}
 }

@@ -41,13 +41,14 @@ type Auth struct {
 	UnknownUser bool
 }
 
-// An Outcome says whether an attempt to authenticate worked.
+// An Outcome says whether an attempt to authenticate, or a call, worked.
 type Outcome string
 
 // The outcomes.
 const (
 	Success Outcome = "success"
 	Failure Outcome = "failure"
+	Pending Outcome = "pending" // of a call: the record does not say
 )
 
 // An AuthKind says who reported an attempt, and how. One attempt often leaves

@@ -34,7 +34,6 @@ func (p *parser) normalise(first int) {
 	switch _, hasVerdict := isBlocked(v[roleAction]); {
 	case p.Format == Zeek || p.Format == Suricata:
 	case p.webView(&v):
-	case p.entraView():
 	case p.loginView(&v, events[:n]):
 	case v[roleSrc] != nil && v[roleDst] != nil && (hasVerdict || v[roleDstPort] != nil):
 		p.connection(v[roleSrc], v[roleDst], v[roleDstPort], v[roleAction])
@@ -140,7 +139,7 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 	start = len(p.scratch)
 	p.appendFolded(firstKnown(v[roleOutcome], v[roleStatus]))
 	result := outcomeOf(p.since(start))
-	// Microsoft 365 calls a failed login a successful operation, and Keycloak names only the event.
+	// A failed login may be logged as a successful operation, and Keycloak names only the event.
 	switch kind := p.get("type"); {
 	case containsAny(text, "loginfailed", "loginerror"):
 		result, p.User = Failure, firstKnown(p.get("username"), p.User)
@@ -157,24 +156,6 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 		p.Unclear, p.OutcomeWord = true, word
 	}
 	return result != ""
-}
-
-// entraView recognises a sign-in to Microsoft Entra ID, whose outcome is a code.
-// Most codes only ask for a further step, such as a second factor.
-func (p *parser) entraView() bool {
-	if p.User == nil || p.get("appDisplayName") == nil {
-		return false
-	}
-	switch string(firstKnown(p.get("status.errorCode"), p.get("ResultType"))) {
-	case "":
-		return false
-	case "0":
-		p.Auth = Auth{Outcome: Success, Kind: OtherLogin}
-	case "50126", "50053", "50034": // a wrong password, a locked account, no such account
-		p.Auth = Auth{Outcome: Failure, Kind: OtherLogin}
-	}
-	p.Source, p.User = Source{Product: "azure", Service: "signinlogs"}, firstKnown(p.get("userPrincipalName"), p.User)
-	return true
 }
 
 // appendFolded adds the start of b to the scratch space, as fold writes it.

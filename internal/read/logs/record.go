@@ -62,6 +62,8 @@ type Record struct {
 	Program   []byte
 	PID       int
 	Auth      Auth
+	// Result is how a call went. Only the audit log of a cloud or identity service has one.
+	Result Outcome
 
 	fields  []field
 	nulls   []field // the names that JSON gives no value

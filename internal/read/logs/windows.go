@@ -135,6 +135,12 @@ func (p *parser) windowsView(first int) {
 	case p.Source.Service == "powershell-classic":
 		p.addHostDetails(first)
 		return
+	case p.Source.Service == "openssh":
+		sshdMessage(p, p.get("payload"))
+		return
+	case id == 18456 && hasPrefix(provider, "MSSQL"):
+		p.readSQLServerFailure()
+		return
 	case p.Source.Service != "security":
 		p.addUnspaced(first)
 		return
@@ -146,6 +152,18 @@ func (p *parser) windowsView(first int) {
 		p.alias("Image", image)
 		p.alias("ParentImage", parent)
 	}
+}
+
+// readSQLServerFailure reads a failed login, whose unnamed values are the account, the
+// reason and the client.
+func (p *parser) readSQLServerFailure() {
+	var buf [3][]byte
+	values := p.AppendValues(buf[:0], "Data")
+	if len(values) != len(buf) || contains(values[1], "Failed to open") { // a database, after the password was accepted
+		return
+	}
+	p.User, p.SrcIP = values[0], address(between(values[2], "CLIENT: ", "]"))
+	p.Auth = Auth{Outcome: Failure, Kind: ServiceLogin}
 }
 
 // addHostDetails reads the lines of name=value that classic PowerShell events keep

@@ -86,7 +86,7 @@ detection:
     casebook.kind: [command, text]
     casebook.payload|re|i:
       - 'wevtutil(?:\.exe)?"? (?:cl|clear-log) '
-      - '\bclear-eventlog '
+      - '\b(?:clear|remove)-eventlog [-\w]'
       - '(?:\b(?:rm|shred|truncate|unlink) (?:[^;|&]* )?|(?:^|[^>2])> ?)/var/log/(?:\*|auth\.log|secure|wtmp|btmp|lastlog|syslog|messages|audit/audit\.log)(?:[ *;''")]|$)'
       - '\b(?:rm|shred|truncate) [^;|&]*\.bash_history'
       - '\bhistory -c\b'
@@ -108,6 +108,8 @@ detection:
       - 'sekurlsa::|lsadump::|invoke-mimikatz'
       - '\breg(?:\.exe)?"? save "?(?:hklm|hkey_local_machine)\\+(?:sam|security)\b'
       - 'ntdsutil.*\bifm\b'
+      - 'kerberos::(?:golden|ptt|list)|privilege::debug|misc::(?:memssp|skeleton)|dpapi::'
+      - '\b(?:copy|esentutl)(?:\.exe)?"? .*(?:\\ntds\.dit|\\config\\sam)\b'
       - '(?:^|[ /])(?:cat|cp|base64|unshadow) (?:/etc/passwd )?/etc/shadow(?: |$)'
   condition: command
 ---
@@ -124,7 +126,8 @@ detection:
     casebook.payload|re|i:
       - 'vssadmin(?:\.exe)?"? +delete +shadows'
       - 'shadowcopy +delete'
-      - 'wbadmin(?:\.exe)?"? +delete +catalog'
+      - 'wbadmin(?:\.exe)?"? +delete +(?:catalog|backup|systemstatebackup)'
+      - 'win32_shadowcopy.*(?:\.delete\(|remove-(?:wmiobject|ciminstance))'
       - 'bcdedit.* recoveryenabled +no\b'
   condition: command
 ---

@@ -1,28 +1,13 @@
-title: A Windows account was created
-name: casebook_windows_new_account
-signal: new_account
-author: casebook
-level: low
-tags: [attack.t1136]
-logsource: {product: windows, service: security}
-detection:
-  created: {EventID: 4720}
-  condition: created
----
-title: An account joined a Windows administrators' group
+title: An account was given a Windows administrator's rights
 name: casebook_windows_admin_group
 signal: privilege_change
 author: casebook
 level: medium
 tags: [attack.t1098.007]
-logsource: {product: windows, service: security}
+logsource: {product: windows}
 detection:
-  joined: {EventID: [4728, 4732, 4756]}
-  group:
-    - TargetSid: S-1-5-32-544
-    - TargetSid|endswith: ['-512', '-518', '-519']
-    - TargetUserName: [Administrators, Domain Admins, Enterprise Admins, Schema Admins]
-  condition: joined and group
+  did: {casebook.activity: admin_granted}
+  condition: did
 ---
 title: A Windows event log was cleared
 name: casebook_windows_log_cleared
@@ -36,17 +21,6 @@ detection:
   security: {EventID: 1102, Channel: Security}
   other: {EventID: 104, Provider_Name|endswith: Eventlog}
   condition: security or other
----
-title: An account was locked out
-name: casebook_windows_lockout
-signal: account_lockout
-author: casebook
-level: low
-tags: [attack.t1110]
-logsource: {product: windows, service: security}
-detection:
-  locked: {EventID: 4740}
-  condition: locked
 ---
 name: casebook_weak_service_ticket
 logsource: {product: windows, service: security}
@@ -106,3 +80,14 @@ detection:
   said: {casebook.kind: text, casebook.payload|contains: The audit log was cleared}
   visitor: {cs-uri|exists: true}
   condition: said and not visitor
+---
+title: An account was created with a name that hides it from lists
+name: casebook_hidden_account
+signal: new_account
+author: casebook
+level: medium
+tags: [attack.t1564.002]
+logsource: {product: windows, service: security}
+detection:
+  created: {EventID: 4720, TargetUserName|endswith: $}
+  condition: created

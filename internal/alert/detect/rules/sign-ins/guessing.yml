@@ -50,7 +50,7 @@ correlation:
   rules: [casebook_failed_sign_in]
   group-by: [casebook.ip]
   timespan: 3650d
-  condition: {field: casebook.user, gte: 5}
+  condition: {field: casebook.user, gte: 4}
 ---
 title: Login after a brute force
 name: casebook_login_after_brute_force

@@ -1,0 +1,61 @@
+# Programs that are wrong for their parent or their folder.
+title: A document started a shell or a script
+name: casebook_document_shell
+signal: document_ran_code
+author: casebook
+level: medium
+tags: [attack.t1204.002]
+logsource: {product: windows, category: process_creation}
+detection:
+  parent: {ParentImage|endswith: [\winword.exe, \excel.exe, \powerpnt.exe, \onenote.exe, \mspub.exe, \msaccess.exe, \eqnedt32.exe, \acrord32.exe, \hh.exe]}
+  shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \wscript.exe, \cscript.exe, \mshta.exe, \rundll32.exe, \regsvr32.exe, \certutil.exe]}
+  condition: parent and shell
+---
+title: A remote management service or a database started a shell
+name: casebook_remote_shell
+signal: remote_execution
+author: casebook
+level: medium
+tags: [attack.t1047, attack.t1021.006]
+logsource: {product: windows, category: process_creation}
+detection:
+  parent: {ParentImage|endswith: [\wmiprvse.exe, \wsmprovhost.exe, \winrshost.exe, \psexesvc.exe, \sqlservr.exe]}
+  shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \wscript.exe, \cscript.exe, \mshta.exe, \rundll32.exe, \regsvr32.exe, \certutil.exe]}
+  inventory: {CommandLine|contains: \Windows\CCM\}
+  condition: parent and shell and not inventory
+---
+title: A program that Windows elevates started a shell
+name: casebook_elevated_shell
+signal: privilege_escalation
+author: casebook
+level: medium
+tags: [attack.t1548.002, attack.t1546.008]
+logsource: {product: windows, category: process_creation}
+detection:
+  parent: {ParentImage|endswith: [\fodhelper.exe, \computerdefaults.exe, \eventvwr.exe, \sdclt.exe, \wsreset.exe, \slui.exe, \changepk.exe, \cmstp.exe, \sysprep.exe, \consent.exe, \winlogon.exe, \utilman.exe, \sethc.exe, \spoolsv.exe]}
+  shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \mshta.exe]}
+  condition: parent and shell
+---
+title: A program has the name of a part of Windows, but is not in its folder
+name: casebook_masquerading
+signal: masquerading
+author: casebook
+level: medium
+tags: [attack.t1036.005]
+logsource: {product: windows, category: process_creation}
+detection:
+  named: {Image|endswith: [\svchost.exe, \lsass.exe, \csrss.exe, \services.exe, \smss.exe, \winlogon.exe, \wininit.exe, \spoolsv.exe, \taskhostw.exe, \rundll32.exe, \dllhost.exe]}
+  home: {Image|contains: [\Windows\System32\, \Windows\SysWOW64\, \Windows\WinSxS\, \SystemRoot\System32\]}
+  condition: named and not home
+---
+title: A shell or a dumping tool was run under another name
+name: casebook_renamed_program
+signal: masquerading
+author: casebook
+level: medium
+tags: [attack.t1036.003]
+logsource: {product: windows, category: process_creation}
+detection:
+  original: {OriginalFileName: [cmd.exe, powershell.exe, mshta.exe, wscript.exe, cscript.exe, certutil.exe, rundll32.exe, regsvr32.exe, procdump, psexec.c]}
+  kept: {Image|contains: [\cmd.exe, \powershell, \mshta, \wscript, \cscript, \certutil, \rundll32, \regsvr32, \procdump, \psexec]}
+  condition: original and not kept
