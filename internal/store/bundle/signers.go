@@ -139,8 +139,10 @@ func signedWith(store *sessions.Store, id string) (string, error) {
 	for seen := map[string]bool{}; !seen[id]; {
 		seen[id] = true
 		state, err := store.Read(id) // which also proves that id is one
-		if err != nil {
+		if _, absent := errors.AsType[*sessions.NotFoundError](err); absent {
 			break
+		} else if err != nil {
+			return "", fmt.Errorf("look for a signature: %w", err)
 		}
 		if signed, err := os.ReadFile(signaturePath(store, id)); !errors.Is(err, fs.ErrNotExist) {
 			return string(signed), err

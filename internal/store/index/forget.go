@@ -29,7 +29,7 @@ func (x *Index) Forget(sessions ...string) error {
 		return !gone[session]
 	}))
 
-	v := &view{x: x, match: func(row) bool { return false }}
+	v := &view{x: x, match: func(head) bool { return false }}
 	defer v.close()
 	for range 10 {
 		if err = v.update(); err == nil && v.file != nil {

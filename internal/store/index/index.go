@@ -83,7 +83,7 @@ func (x *Index) Find(q Query) ([]Entry, error) {
 			r = reread[len(reread)-1].row
 		}
 		e, ok := x.entry(r)
-		if !ok || !m.match(r) || q.Status == Running && !e.Running || q.Status == Interrupted && e.Running {
+		if !ok || !m.match(r.head()) || q.Status == Running && !e.Running || q.Status == Interrupted && e.Running {
 			continue
 		}
 		e.Matched = m.where(r)

@@ -56,8 +56,7 @@ func indicatorTerm(typed string) (term, bool) {
 	return term{text: []byte(key), whole: found.Type != indicator.URL && !found.Type.IsHash()}, true
 }
 
-func (m matcher) match(r row) bool {
-	h := r.head()
+func (m matcher) match(h head) bool {
 	if !allows(m.kind, h.kind) || !allows(m.status, h.status) || !allows(m.label, h.label) || !allows(m.outcome, h.outcome) ||
 		m.approval != "" && m.approval != approvalAt(h.approval, m.now) {
 		return false

@@ -152,7 +152,7 @@ func (x *Index) build(self string) (whole bool, err error) {
 		return false, nil
 	}
 	defer x.refreshing.Unlock()
-	v := &view{x: x, match: func(row) bool { return false }}
+	v := &view{x: x, match: func(head) bool { return false }}
 	defer v.close()
 	if whole, err = v.refresh(effort{budget: readsPerCall, asker: self}); errors.Is(err, errReplaced) {
 		return false, nil

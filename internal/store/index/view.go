@@ -15,7 +15,7 @@ import (
 // view is what one pass over the rows keeps of them.
 type view struct {
 	x     *Index
-	match func(row) bool
+	match func(head) bool
 
 	file *os.File // nil if there are no rows
 	info fs.FileInfo
@@ -93,10 +93,11 @@ func (v *view) update() error {
 }
 
 func (v *view) refer(r row, at span) ref {
-	status := r.head().status
+	h := r.head()
+	status := h.status
 	return ref{
 		id: r.id(), stamp: r.stamp(), started: r.started(), span: at,
-		present: len(status) > 0, hit: len(status) > 0 && v.match(r),
+		present: len(status) > 0, hit: len(status) > 0 && v.match(h),
 		settled: string(status) == string(sessions.Complete) || r.stamp() == stamp{},
 	}
 }
