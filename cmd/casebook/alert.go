@@ -97,11 +97,7 @@ No outside service hears of what a log holds until you set its key or name it wi
 			}
 			return filetools.NewRequest(ctx, sample)
 		}
-		var err error
-		if o.Installed, err = a.ruleStore().Installed(); err != nil {
-			return runtime.Request{}, err
-		}
-		request, err := tools.NewRequest(ctx, o)
+		request, err := a.ruleStore().Request(ctx, o)
 		if errors.Is(err, fs.ErrNotExist) && slices.ContainsFunc(o.Paths, isIndicator) {
 			err = withHint(err, "to ask about an address, a name or a hash, give it with --text")
 		}

@@ -111,11 +111,7 @@ func (d *Desk) request(ctx context.Context, o Order) (runtime.Request, error) {
 			o.Kind = file.Kind
 			return d.request(ctx, o)
 		}
-		var err error
-		if options.Installed, err = d.Rules.Installed(); err != nil {
-			return runtime.Request{}, err
-		}
-		return alerttools.NewRequest(ctx, options)
+		return d.Rules.Request(ctx, options)
 	case file.Kind:
 		options := d.File
 		options.Paths = o.Paths

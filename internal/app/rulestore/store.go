@@ -8,6 +8,7 @@ package rulestore
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -24,7 +25,9 @@ import (
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/internal/store/disk"
+	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/alert"
+	"github.com/casebook/casebook/steps/alert/tools"
 )
 
 const stateFile = "installed.json"
@@ -115,6 +118,14 @@ func (s Store) Installed() (alert.InstalledRules, error) {
 		err = fmt.Errorf("the installed rules cannot be read (%w); install them again with: casebook rules update", absent)
 	}
 	return alert.InstalledRules{Release: release.Name, Path: path, SHA256: release.SHA256, Disabled: state.disabledIDs()}, err
+}
+
+// Request starts a triage that uses the installed rules.
+func (s Store) Request(ctx context.Context, o tools.Options) (_ runtime.Request, err error) {
+	if o.Installed, err = s.Installed(); err != nil {
+		return runtime.Request{}, err
+	}
+	return tools.NewRequest(ctx, o)
 }
 
 func (s Store) packPath(r Release) string { return filepath.Join(s.Dir, r.SHA256+".pack") }

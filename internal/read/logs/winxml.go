@@ -56,10 +56,11 @@ func readWindowsXML(p *parser, b []byte) bool {
 
 // upTo returns b before the first c, or all of it.
 func upTo(b []byte, c byte) []byte {
-	if i := bytes.IndexByte(b, c); i >= 0 {
-		return b[:i]
+	i := bytes.IndexByte(b, c)
+	if i < 0 {
+		i = len(b)
 	}
-	return b
+	return b[:i:i]
 }
 
 func tagName(tag []byte) []byte {

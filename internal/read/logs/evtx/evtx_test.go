@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"regexp"
@@ -158,4 +159,28 @@ func FuzzReader(f *testing.F) {
 			t.Errorf("half a record: %q", xml)
 		}
 	})
+}
+
+// Templates are kept for a chunk, so damage to one reaches the records after it.
+func TestDamagedTemplatesGiveWholeLines(t *testing.T) {
+	whole, err := os.ReadFile(testenv.Data(t, "evtx", "security-short.evtx"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rng, refused := rand.New(rand.NewPCG(1, 2)), 0
+	for range 2000 {
+		damaged := bytes.Clone(whole)
+		for range 3 {
+			damaged[4096+512+rng.IntN(6000)] = byte(rng.IntN(16))
+		}
+		xml, err := readAll(damaged)
+		if lines := bytes.Count(xml, []byte("\n")); lines > 7 || lines < 7 && err == nil {
+			t.Fatalf("%d of 7 records, and the error %v", lines, err)
+		} else if err != nil {
+			refused++
+		}
+	}
+	if refused == 0 {
+		t.Error("no damage was noticed")
+	}
 }
