@@ -28,12 +28,12 @@ func (h Handoff) narrative() (lines []line) {
 	return lines
 }
 
-func (h Handoff) items() [][]string {
-	if len(h.Items) == 0 {
+func sessionTable(items []artifacts.Item) [][]string {
+	if len(items) == 0 {
 		return nil
 	}
 	rows := [][]string{{"Name", verdictColumn, "Confidence", sessionColumn}}
-	for _, item := range h.Items {
+	for _, item := range items {
 		if item.Session == "" {
 			rows = append(rows, []string{item.Name, item.Label, "", item.Error})
 		} else {

@@ -58,8 +58,10 @@ type Handoff struct {
 	Briefing []artifacts.Claim `json:"briefing,omitempty"`
 	// Path leads from the cause to the symptom.
 	Path []artifacts.Hop `json:"path,omitempty"`
-	// Items are the sessions that this one opened.
+	// Items are a batch's sessions.
 	Items []artifacts.Item `json:"items,omitempty"`
+	// Children are the cases that this one opened to follow a lead.
+	Children []artifacts.Item `json:"children,omitempty"`
 	// Narrative is the only text that a model wrote.
 	Narrative *artifacts.Narrative `json:"narrative,omitempty"`
 	Model     *artifacts.ModelUse  `json:"model,omitempty"`
@@ -114,7 +116,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 		Narrative: report.Narrative, Model: report.Model,
 		Lines: report.Lines, Suppressed: report.Suppressed, Background: report.Background,
 		Closure: closure(state.Closure, state.ID), Precedents: report.Precedents,
-		Path: report.Path, Items: report.Items,
+		Path: report.Path, Items: report.Items, Children: report.Children,
 		Authority: survey.Authority, Briefing: survey.Briefing, Trace: survey.Trace, FinishReason: survey.FinishReason,
 		Timeline: report.Timeline, OpenQuestions: report.Questions, Assumptions: report.Assumptions,
 

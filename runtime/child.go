@@ -8,13 +8,18 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/casebook/casebook/internal/base/walk"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"
 )
 
-// Child is a finished session that a batch opened for one of its items.
+// maxDepth is how many generations may descend from a session: the items of a batch,
+// and the cases that each of those opens.
+const maxDepth = 2
+
+// Child is a finished session that a step opened.
 type Child struct {
 	Session      string  `json:"session"`
 	Label        string  `json:"label,omitempty"`
@@ -25,7 +30,11 @@ type Child struct {
 	// IOCs are its verdict's. Where a verdict keeps no such list, Indicators are its report's.
 	IOCs       []artifacts.Indicator `json:"iocs,omitempty"`
 	Indicators []artifacts.Indicator `json:"indicators,omitempty"`
-	Evidence   artifacts.EvidenceID  `json:"evidence"`
+	// Evidence says how it ended.
+	Evidence artifacts.EvidenceID `json:"evidence"`
+	// Verdict is whole, and the parent may cite all that it cites. A batch does not get
+	// it, since its transcript would then repeat thousands of others.
+	Verdict *artifacts.Verdict `json:"verdict,omitempty"`
 }
 
 type childRequest struct {
@@ -35,18 +44,18 @@ type childRequest struct {
 }
 
 // unfinished is the error of a child that has more to do: it is blocked or locked,
-// or the disk failed it. That stops its batch, and does not end the call.
+// or the disk failed it. That stops its parent, and does not end the call.
 type unfinished struct{ error }
 
 var investigate = Tool[childRequest, Child]{
-	Name: "investigate", Description: "Runs one item of a batch as a session of its own.", Reach: Local,
+	Name: "investigate", Description: "Runs another investigation as a session of its own.", Reach: Local,
 }
 
-// Investigate runs one item of a batch as a session of its own, of a kind in the
-// investigation's Children, under the batch's settings and skills. It is a call
-// like any other: a resumed batch resumes the same session, and opens no second.
-// An item that fails is a failed call. One that is blocked stops the batch, which
-// can be resumed once a person has decided.
+// Investigate runs a session of a kind in the investigation's Children, under the
+// parent's settings and skills. It is a call like any other: a resumed parent resumes
+// the same session, and opens no second. A child that fails is a failed call. One that
+// is blocked stops its parent, which can be resumed once a person has decided.
+// A grandchild can open no session.
 func Investigate(s *Scope, kind, title string, input any) (Child, error) {
 	raw, err := transcripts.Marshal(input)
 	if err != nil {
@@ -55,11 +64,42 @@ func Investigate(s *Scope, kind, title string, input any) (Child, error) {
 	return investigate.Call(s, childRequest{Kind: kind, Title: title, Input: raw})
 }
 
-func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, error) {
-	if !slices.Contains(r.investigation.Children, req.Kind) {
-		return Child{}, fmt.Errorf("the %s investigation may not open one of the kind %q", r.investigation.Kind, req.Kind)
+// isBatch reports whether it does nothing but wait for its children.
+func (inv Investigation) isBatch() bool { return len(inv.Children) > 0 && len(inv.Tools) == 0 }
+
+// family lists the kind of root, and those of its descendants that this program has.
+func (rt *Runtime) family(root Investigation) []string {
+	kinds := []string{root.Kind}
+	for _, inv := range rt.Investigations {
+		if slices.Contains(root.Children, inv.Kind) {
+			kinds = append(append(kinds, inv.Kind), inv.Children...)
+		}
 	}
-	inv, err := r.Runtime.investigation(req.Kind)
+	return slices.DeleteFunc(kinds, func(kind string) bool {
+		return !slices.ContainsFunc(rt.Investigations, func(inv Investigation) bool { return inv.Kind == kind })
+	})
+}
+
+// mayOpen returns the investigation of a kind that this session may have as a child.
+func (r *run) mayOpen(kind string) (Investigation, error) {
+	if !slices.Contains(r.investigation.Children, kind) {
+		return Investigation{}, fmt.Errorf("the %s investigation may not open one of the kind %q", r.investigation.Kind, kind)
+	}
+	for depth, parent := 1, r.state.Start.Parent; parent != ""; depth++ {
+		if depth == maxDepth {
+			return Investigation{}, &transcripts.Failure{Code: transcripts.CodeDenied, Message: fmt.Sprintf("cases are nested at most %d deep", maxDepth)}
+		}
+		above, err := r.Store.Read(parent)
+		if err != nil {
+			return Investigation{}, err
+		}
+		parent = above.Start.Parent
+	}
+	return r.Runtime.investigation(kind)
+}
+
+func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, error) {
+	inv, err := r.mayOpen(req.Kind)
 	if err == nil {
 		err = fits(verifiers.SchemaOf(reflect.TypeOf(inv.Input)), req.Input)
 	}
@@ -67,13 +107,17 @@ func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, e
 		return Child{}, err
 	}
 	id := sessions.KeyedID(r.state.ID+"/"+call.key, r.state.Started)
-	state, err := r.start(ctx, inv, id, transcripts.SessionStarted{
+	rt := *r.Runtime
+	if !r.investigation.isBatch() {
+		rt.Delegate = nil // the parent may hold a worker, and must not wait for another
+	}
+	state, err := rt.start(ctx, inv, id, transcripts.SessionStarted{
 		Kind: inv.Kind, Title: req.Title, Steps: inv.stepNames(), Input: req.Input,
 		Settings: r.state.Start.Settings, Skills: r.state.Start.Skills, Parent: r.state.ID, Build: r.build(inv),
 	})
 	if errors.Is(err, sessions.ErrExists) {
-		if err = r.Store.SetForeign(id, false); err == nil { // an item is trusted with its batch
-			state, err = r.dispatch(ctx, id, Resumption{RetryFailed: call.Retry}, false)
+		if err = r.Store.SetForeign(id, false); err == nil { // a child is trusted with its parent
+			state, err = rt.dispatch(ctx, id, Resumption{RetryFailed: call.Retry}, false)
 		}
 	}
 	if err != nil {
@@ -83,9 +127,16 @@ func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, e
 		}
 		return Child{}, err
 	}
+	child := summarise(call, state)
+	if !r.investigation.isBatch() {
+		child.Verdict = adopt(call, state)
+	}
+	return child, nil
+}
 
+func summarise(call *Call, state *sessions.SessionArtifactContext) Child {
 	report := state.Report()
-	child := Child{Session: id, FailedChecks: len(report.Checks(artifacts.Failed))}
+	child := Child{Session: state.ID, FailedChecks: len(report.Checks(artifacts.Failed))}
 	for _, check := range report.Checks(artifacts.Skipped) {
 		if !slices.Contains(child.Skipped, check.Name) {
 			child.Skipped = append(child.Skipped, check.Name)
@@ -101,6 +152,18 @@ func (r *run) child(ctx context.Context, call *Call, req childRequest) (Child, e
 	if child.FailedChecks > 0 {
 		call.Partial()
 	}
-	child.Evidence = call.Cite(artifacts.Evidence{Kind: "session", Value: outcome, Source: "session " + id})
-	return child, nil
+	child.Evidence = call.Cite(artifacts.Evidence{Kind: "session", Value: outcome, Source: "session " + state.ID})
+	return child
+}
+
+// adopt returns a child's verdict, with its evidence recorded again as the call's own.
+// The parent's transcript then proves its claims without the child's.
+func adopt(call *Call, child *sessions.SessionArtifactContext) (verdict *artifacts.Verdict) {
+	encoded, _ := json.Marshal(child.Report().Verdict) // what was decoded encodes
+	_ = json.Unmarshal(encoded, &verdict)              // a copy, which shares nothing with the child's state
+	walk.Replace(&verdict, func(id artifacts.EvidenceID) artifacts.EvidenceID {
+		evidence, _ := child.Evidence(id) // the child's verifiers have seen to it
+		return call.Cite(evidence)
+	})
+	return verdict
 }

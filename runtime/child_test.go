@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"context"
 	"errors"
 	"testing"
 
@@ -94,4 +95,57 @@ func TestBatchOpensOnlyTheKindsThatItLists(t *testing.T) {
 	b := newBatch(t, look(ping))
 	b.Investigations[1].Children = []string{"batch"}
 	wantText(t, b.completes(b.startBatch("a")).Report().Coverage, `may not open one of the kind "toy"`)
+}
+
+// newParent returns a bed whose case has tools of its own, and takes on its child's verdict.
+func newParent(t *testing.T) *bed {
+	b := newBatch(t, judge(func(s *runtime.Scope) artifacts.Report {
+		seen, _ := ping.Call(s, host{Name: "a"})
+		return artifacts.Report{Verdict: &artifacts.Verdict{Label: "high", Summary: "It answers.", Evidence: []artifacts.EvidenceID{seen.Evidence}}}
+	}))
+	parent := &b.Investigations[1]
+	parent.Tools = b.toy().Tools
+	parent.Steps = []runtime.Step{runtime.NewStep("follow", func(s *runtime.Scope) (judged, error) {
+		child, err := runtime.Investigate(s, "toy", "a lead", input{})
+		return judged{Report: artifacts.Report{Verdict: child.Verdict}}, err
+	})}
+	return b
+}
+
+func TestParentCitesItsChildsEvidence(t *testing.T) {
+	b := newParent(t)
+	parent := b.completes(b.startBatch("a"))
+	child := b.children()[0]
+	got, _ := parent.Evidence(parent.Report().Verdict.Evidence[0])
+	want, _ := child.Evidence(child.Report().Verdict.Evidence[0])
+	if got.Value == "" || got.Value != want.Value || got.Source != want.Source {
+		t.Errorf("the parent cites %+v, and the child %+v", got, want)
+	}
+}
+
+func TestParentTakesOneWorkerAndRunsItsChildThere(t *testing.T) {
+	b := newParent(t)
+	handed := 0
+	b.Delegate = func(ctx context.Context, id string, how runtime.Resumption) error {
+		handed++
+		_, err := b.Resume(ctx, id, how) // a worker that could itself delegate
+		return err
+	}
+	if b.completes(b.startBatch("a")); handed != 1 || len(b.children()) != 1 {
+		t.Errorf("workers were handed %d sessions, for a case with %d children", handed, len(b.children()))
+	}
+}
+
+func TestNestingIsBounded(t *testing.T) {
+	b := newBed(t, judge(func(s *runtime.Scope) (report artifacts.Report) {
+		if _, err := runtime.Investigate(s, "toy", "again", input{}); err != nil {
+			report.Coverage = []artifacts.Check{runtime.Gap("lead", err)}
+		}
+		return report
+	}))
+	b.toy().Children = []string{"toy"}
+	b.completes(b.start("a"))
+	if ids, err := b.Store.IDs(); err != nil || len(ids) != 3 {
+		t.Errorf("got %d sessions, want a case, its child and its grandchild; %v", len(ids), err)
+	}
 }

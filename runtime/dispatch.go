@@ -34,7 +34,7 @@ func (rt *Runtime) dispatch(ctx context.Context, id string, how Resumption, watc
 	if err != nil {
 		return nil, err
 	}
-	if inv, err := rt.investigation(state.Start.Kind); err != nil || len(inv.Children) > 0 || rt.Store.Foreign(id) {
+	if inv, err := rt.investigation(state.Start.Kind); err != nil || inv.isBatch() || rt.Store.Foreign(id) {
 		return rt.Resume(ctx, id, how)
 	}
 	if how.Outcome == "" {

@@ -23,8 +23,12 @@ type Investigation struct {
 	Tools []Binding
 	// Rounds is the budget for [Scope.Again]. Less than 2 allows one round.
 	Rounds int
-	// Children lists the kinds that its steps may open with [Investigate].
+	// Children lists the kinds that its steps may open with [Investigate]. One that has
+	// Children and no Tools is a batch: see [Runtime.Dispatch].
 	Children []string
+	// EarnsAllClear adds a verifier to every step: no verdict may say that nothing is
+	// wrong unless the report so far satisfies artifacts.Report.SupportsAllClear.
+	EarnsAllClear bool
 }
 
 // Step is one stage of an investigation's reasoning.
@@ -83,7 +87,8 @@ func (inv Investigation) step(name string) (Step, error) {
 }
 
 func (inv Investigation) hasVerifier(name string) bool {
-	return name == schemaVerifier || name == citationsVerifier || name == claimsVerifier || slices.ContainsFunc(inv.Steps, func(step Step) bool {
+	common := name == schemaVerifier || name == citationsVerifier || name == claimsVerifier || name == allClearVerifier && inv.EarnsAllClear
+	return common || slices.ContainsFunc(inv.Steps, func(step Step) bool {
 		return slices.ContainsFunc(step.rules, func(rule verifiers.Rule[any]) bool { return rule.Name == name })
 	})
 }

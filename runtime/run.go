@@ -82,7 +82,7 @@ func (r *run) step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Delegate != nil && len(r.investigation.Children) > 0 {
+	if r.Delegate != nil && r.investigation.isBatch() {
 		attempt.branches = delegatedItems
 	}
 	if err := r.append(transcripts.StepStarted{Round: r.state.Round}); err != nil {

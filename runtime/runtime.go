@@ -98,7 +98,7 @@ func (rt *Runtime) start(ctx context.Context, inv Investigation, id string, star
 	if err != nil {
 		return nil, err
 	}
-	if rt.Delegate != nil && len(inv.Children) == 0 {
+	if rt.Delegate != nil && !inv.isBatch() {
 		if err := session.Close(); err != nil {
 			return session.State, err
 		}
@@ -133,7 +133,7 @@ func (rt *Runtime) prepare(req Request) (Investigation, transcripts.SessionStart
 	if start.Settings.Models, err = rt.resolveModels(req.Settings.Models); err != nil {
 		return inv, start, err
 	}
-	if start.Skills, err = rt.skillsFor(append([]string{inv.Kind}, inv.Children...)); err != nil {
+	if start.Skills, err = rt.skillsFor(inv); err != nil {
 		return inv, start, err
 	}
 	if start.Input, err = rt.record(req.Input, verifiers.SchemaOf(reflect.TypeOf(inv.Input))); err != nil {
@@ -150,8 +150,9 @@ func (rt *Runtime) investigation(kind string) (Investigation, error) {
 	return rt.Investigations[i], rt.Investigations[i].check()
 }
 
-// skillsFor returns the record of each skill that applies to one of the kinds.
-func (rt *Runtime) skillsFor(kinds []string) ([]transcripts.Skill, error) {
+// skillsFor returns the record of each skill that applies to an investigation or its descendants.
+func (rt *Runtime) skillsFor(root Investigation) ([]transcripts.Skill, error) {
+	kinds := rt.family(root)
 	var records []transcripts.Skill
 	for _, skill := range rt.Skills {
 		if !slices.Contains(kinds, skill.Investigation) {

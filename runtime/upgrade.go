@@ -95,7 +95,7 @@ func (r *run) upgrade() (*transcripts.Upgrade, error) {
 	if reason == "" {
 		return nil, nil
 	}
-	current, err := r.skillsFor(append([]string{r.investigation.Kind}, r.investigation.Children...))
+	current, err := r.skillsFor(r.investigation)
 	skills := slices.Clone(r.state.Start.Skills)
 	for i, old := range skills {
 		if j := slices.IndexFunc(current, func(s transcripts.Skill) bool { return s.Name == old.Name && s.BuiltIn && old.BuiltIn }); j >= 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"
 )
@@ -16,6 +17,7 @@ const (
 	schemaVerifier    = "schema"
 	citationsVerifier = "citations"
 	claimsVerifier    = "claims"
+	allClearVerifier  = "all-clear-is-earned" // if the investigation EarnsAllClear
 )
 
 // verify judges an artifact as it was recorded, not as the step holds it.
@@ -39,6 +41,9 @@ func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
 			}))
 		}
 	}
+	if a.investigation.EarnsAllClear {
+		results = append(results, judge(allClearVerifier, func() ([]string, error) { return a.unearnedAllClear(recorded) }))
+	}
 	for _, name := range named {
 		if !a.investigation.hasVerifier(name) {
 			results = append(results, transcripts.Verified{
@@ -47,6 +52,32 @@ func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
 		}
 	}
 	return tally(results)
+}
+
+// unearnedAllClear objects if the handoff, once it has this artifact, would say that
+// nothing is wrong although too little was examined.
+func (a *attempt) unearnedAllClear(recorded json.RawMessage) ([]string, error) {
+	var offered struct {
+		Report artifacts.Report `json:"report"`
+	}
+	if err := json.Unmarshal(recorded, &offered); err != nil || offered.Report.Verdict == nil && offered.Report.Examined == nil {
+		return nil, err
+	}
+	var merged artifacts.Report
+	for _, earlier := range a.state.Artifacts() {
+		if !earlier.Stale && earlier.Step != a.step.name {
+			merged = merged.Merge(earlier.Report)
+		}
+	}
+	merged = merged.Merge(offered.Report)
+	if v := merged.Verdict; v == nil || !v.AllClear && v.Label != "low" && v.Label != "benign" || merged.SupportsAllClear() {
+		return nil, nil
+	}
+	why := "the report lists no input that was examined"
+	if unchecked := merged.Unchecked(); len(unchecked) > 0 {
+		why = fmt.Sprintf("%d of %d inputs were not understood or not checked, such as %s", len(unchecked), len(merged.Examined), unchecked[0].Input)
+	}
+	return []string{fmt.Sprintf("the verdict %s says that nothing is wrong, but %s", merged.Verdict.Label, why)}, nil
 }
 
 // judge runs one verifier. One that cannot run has not passed.

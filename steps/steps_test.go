@@ -34,3 +34,11 @@ func TestInvestigationsSurviveCrashes(t *testing.T) {
 		})
 	}
 }
+
+func TestEveryInvestigationEarnsItsAllClear(t *testing.T) {
+	for _, inv := range steps.All(steps.Config{}) {
+		if !inv.EarnsAllClear {
+			t.Errorf("the %s investigation may say that nothing is wrong without having looked", inv.Kind)
+		}
+	}
+}

@@ -27,5 +27,8 @@ func (r Report) Conclusions() Report {
 	for _, item := range r.Items {
 		c.Items = append(c.Items, Item{Name: item.Name, Label: item.Label})
 	}
+	for _, child := range r.Children {
+		c.Children = append(c.Children, Item{Name: child.Name, Label: child.Label})
+	}
 	return c
 }

@@ -32,8 +32,10 @@ type Report struct {
 	Path []Hop `json:"path,omitempty"`
 	// Survey is what was gathered by asking outside sources, and how.
 	Survey *Survey `json:"survey,omitempty"`
-	// Items are the sessions that this one opened.
+	// Items are a batch's sessions.
 	Items []Item `json:"items,omitempty"`
+	// Children are the cases that this one opened to follow a lead.
+	Children []Item `json:"children,omitempty"`
 	// Assumptions are what was taken for granted, such as a time zone.
 	Assumptions []string `json:"assumptions,omitempty"`
 	// Questions, unless nil, replace the open questions of earlier steps.
@@ -86,6 +88,7 @@ func (r Report) Merge(later Report) Report {
 	r.Survey = cmp.Or(later.Survey, r.Survey)
 	r.Path = slices.Concat(r.Path, later.Path)
 	r.Items = slices.Concat(r.Items, later.Items)
+	r.Children = slices.Concat(r.Children, later.Children)
 	r.Lines = cmp.Or(later.Lines, r.Lines)
 	r.Suppressed = slices.Concat(r.Suppressed, later.Suppressed)
 	r.Background = slices.Concat(r.Background, later.Background)

@@ -28,6 +28,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("report", report, riskMeetsFloor),
 		},
 		Tools: tools,
+
+		EarnsAllClear: true,
 	}
 }
 

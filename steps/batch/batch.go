@@ -21,6 +21,7 @@ const MaxEntries = 50_000
 func Define(kinds ...string) runtime.Investigation {
 	return runtime.Investigation{
 		Kind: Kind, Revision: 2, Input: Input{}, Steps: []runtime.Step{runtime.NewStep("items", investigate)}, Children: kinds,
+		EarnsAllClear: true,
 	}
 }
 
@@ -90,7 +91,7 @@ func investigate(s *runtime.Scope) (tally, error) {
 	slices.SortStableFunc(finished, func(a, b outcome) int {
 		return cmp.Or(cmp.Compare(b.rank, a.rank), cmp.Compare(b.Confidence, a.Confidence))
 	})
-	r.Indicators = indicators(finished)
+	r.Indicators, r.Examined = indicators(finished), examined(r.Items)
 	r.Coverage = append(r.Coverage, skippedWithin(finished)...)
 	r.Verdict, r.Findings, r.Recommendation = sum(finished, r.Items), notable(s, finished), recommend(finished)
 	return tally{Report: r}, nil

@@ -60,6 +60,22 @@ func sum(finished []outcome, items []artifacts.Item) *artifacts.Verdict {
 	return v
 }
 
+// examined counts the items that reached a firm verdict. Each has passed its own
+// verifiers, so an all-clear among them was earned.
+func examined(items []artifacts.Item) []artifacts.Examined {
+	all := artifacts.Examined{Input: "the items"}
+	for _, item := range items {
+		if item.Label != passedOver {
+			all.Records++
+		}
+		if item.Session != "" && item.Label != inconclusive {
+			all.Understood++
+			all.Checks++
+		}
+	}
+	return []artifacts.Examined{all}
+}
+
 func notable(s *runtime.Scope, finished []outcome) (findings []artifacts.Finding) {
 	for _, o := range finished[:min(len(finished), maxNotable)] {
 		if said, _ := s.Evidence(o.Evidence); o.rank > 0 {

@@ -29,6 +29,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("verdict", judge, benignWasSeen),
 		},
 		Tools: tools,
+
+		EarnsAllClear: true,
 	}
 }
 

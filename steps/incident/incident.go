@@ -36,6 +36,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 		},
 		Tools:  tools,
 		Rounds: 13,
+
+		EarnsAllClear: true,
 	}
 }
 

@@ -33,6 +33,8 @@ func DefineRecheck(tools ...runtime.Binding) runtime.Investigation {
 		Revision: 2,
 		Kind:     RecheckKind, Input: Recheck{}, Tools: tools,
 		Steps: []runtime.Step{runtime.NewStep("compare", compareAgain), runtime.NewStep("verdict", judgeRecovery)},
+
+		EarnsAllClear: true,
 	}
 }
 

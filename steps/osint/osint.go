@@ -24,6 +24,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("briefing", brief, briefingIsCited),
 		},
 		Tools: tools,
+
+		EarnsAllClear: true,
 	}
 }
 

@@ -58,6 +58,7 @@ func judge(s *runtime.Scope) (j judgement, _ error) {
 		j.Report.Verdict = &artifacts.Verdict{Label: "inconclusive", Abstained: true, Summary: "It could not be read."}
 		return j, nil
 	}
+	j.Report.Examined = []artifacts.Examined{{Input: "certificate", Records: 1, Understood: 1, Checks: 1}}
 	days := int(ends.Time.Sub(s.Started()).Hours() / 24)
 	j.Report.Verdict = &artifacts.Verdict{
 		Label: "low", Confidence: 1, Summary: fmt.Sprintf("It has %d days left.", days), Evidence: []artifacts.EvidenceID{ends.Evidence},
@@ -75,6 +76,7 @@ func main() {
 	ctx, path := context.Background(), os.Args[2]
 	rt := runtime.Runtime{Store: sessions.NewStore(os.Args[1]), Investigations: []runtime.Investigation{{
 		Kind: "certificate", Input: file{}, Steps: []runtime.Step{runtime.NewStep("judge", judge)}, Tools: []runtime.Binding{readExpiry.Bind(read)},
+		EarnsAllClear: true,
 	}}}
 
 	id := must(rt.Create(runtime.Request{Kind: "certificate", Title: "Expiry of " + path, Input: file{path}}))

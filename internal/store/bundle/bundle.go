@@ -100,7 +100,7 @@ func gather(store *sessions.Store, root string) ([]entry, error) {
 			err = sessions.LostError(found.State, found.Lost)
 		}
 		if err != nil && id != root {
-			err = fmt.Errorf("an item of the batch: %w", err)
+			err = fmt.Errorf("a session that the case opened: %w", err)
 		}
 		if err != nil {
 			return nil, err
@@ -115,9 +115,10 @@ func gather(store *sessions.Store, root string) ([]entry, error) {
 	return entries, nil
 }
 
-// items lists the sessions that a batch's handoff names.
+// items lists the sessions that a handoff names: a batch's items, and child cases.
 func items(state *sessions.SessionArtifactContext) (ids []string) {
-	for _, item := range state.Report().Items {
+	report := state.Report()
+	for _, item := range slices.Concat(report.Items, report.Children) {
 		if item.Session != "" {
 			ids = append(ids, item.Session)
 		}
@@ -125,10 +126,10 @@ func items(state *sessions.SessionArtifactContext) (ids []string) {
 	return ids
 }
 
-// children adds to a batch's items those that failed or are under way, which its
+// children adds to the items those that failed or are under way, which the parent's
 // handoff does not name. Their ids begin with the time at which it began.
 func children(store *sessions.Store, parent *sessions.SessionArtifactContext) ([]string, error) {
-	if parent.Status == sessions.Complete && len(parent.Report().Items) == 0 {
+	if report := parent.Report(); parent.Status == sessions.Complete && len(report.Items)+len(report.Children) == 0 {
 		return nil, nil
 	}
 	all, err := store.IDs()

@@ -82,7 +82,7 @@ func Import(rt *runtime.Runtime, r io.ReaderAt, size int64, signers Signers) ([]
 		}
 		for _, item := range items(state) {
 			if members[entry{Session: item}.name()] == nil {
-				return nil, fmt.Errorf("it lacks session %s, an item of the batch", text.Clip(item, 40))
+				return nil, fmt.Errorf("it lacks session %s, which the case opened", text.Clip(item, 40))
 			}
 		}
 		if imported[i], err = compare(rt.Store, staged.Store, e); err != nil {

@@ -47,7 +47,7 @@ type Entry struct {
 	Summary    string    `json:"summary,omitempty"`
 	Started    time.Time `json:"started_at,omitzero"`
 	Updated    time.Time `json:"updated_at,omitzero"`
-	// Parent is the batch of which it is an item.
+	// Parent is the batch or case that opened it.
 	Parent string `json:"parent,omitempty"`
 	// ApprovalPending says that a proposal awaits a decision and has not expired.
 	ApprovalPending bool `json:"approval_pending,omitempty"`

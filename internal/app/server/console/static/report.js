@@ -6,8 +6,8 @@ import { el, fill } from "./dom.js";
 export async function loadReport(path, handoff) {
   const report = (await getDocument(path + "/report")).querySelector(".report");
   report.querySelector("header").remove(); // the page has its own
-  const items = new Set(handoff.items?.map((item) => item.session));
-  for (const cell of report.querySelectorAll("#items td code")) {
+  const items = new Set([...(handoff.items ?? []), ...(handoff.children ?? [])].map((item) => item.session));
+  for (const cell of report.querySelectorAll("#items td code, #child-cases td code")) {
     if (!items.has(cell.textContent)) continue;
     for (const named of [cell, cell.closest("tr").firstChild]) fill(named, el("a", { href: "/cases/" + cell.textContent }, named.textContent));
   }
