@@ -70,6 +70,8 @@ linters:
             - github.com/casebook/casebook/internal/incident/cause$
             - github.com/casebook/casebook/internal/threat/attack$
             - github.com/casebook/casebook/internal/alert/detect/digest$
+            - github.com/casebook/casebook/internal/alert/follow$
+            - github.com/casebook/casebook/internal/alert/activity$
             - github.com/casebook/casebook/internal/lookup/intel$
             - github.com/casebook/casebook/internal/lookup/osint/record$
             - github.com/casebook/casebook/internal/file/sample/trait$

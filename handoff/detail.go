@@ -13,7 +13,7 @@ import (
 // The sections that follow the first screen.
 
 // The columns that a page sets apart.
-const verdictColumn, sessionColumn, subjectColumn, endedColumn = "Verdict", "Session", "Asked about", "Ended"
+const verdictColumn, severityColumn, sessionColumn, subjectColumn, endedColumn = "Verdict", "Severity", "Session", "Asked about", "Ended"
 
 func (h Handoff) narrative() (lines []line) {
 	if n := h.Narrative; n != nil {
@@ -97,6 +97,9 @@ func (h Handoff) findings() (lines []line) {
 			continue
 		}
 		finding := line{mark: "-", label: f.Signal, tag: string(f.Severity), text: f.Summary, cites: f.Evidence}
+		if f.Story > 0 {
+			finding.text += " Part of " + strings.ToLower(h.storyHeading(f.Story-1)) + "."
+		}
 		if r := f.Rule; r != nil {
 			finding.text += fmt.Sprintf(" Rule: %s, by %s.", r.Title, cmp.Or(r.Author, "an unnamed author"))
 		}

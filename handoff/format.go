@@ -17,8 +17,9 @@ type Format string
 const (
 	JSON      Format = "json"
 	Markdown  Format = "md"
-	Text      Format = "txt"  // for a terminal, wrapped at 100 columns
-	HTML      Format = "html" // one page that loads nothing and runs nothing
+	Text      Format = "txt"   // for a terminal, wrapped at 100 columns
+	Brief     Format = "brief" // Text, of which a large case has only the first screen
+	HTML      Format = "html"  // one page that loads nothing and runs nothing
 	PDF       Format = "pdf"
 	CSV       Format = "csv"       // one table, whose cells stay text in a spreadsheet
 	STIX      Format = "stix"      // a STIX 2.1 bundle
@@ -37,6 +38,7 @@ var writers = []writer{
 	{JSON, ".json", "application/json", func(h Handoff) ([]byte, error) { return indent(h) }},
 	{Markdown, ".md", "text/markdown; charset=utf-8", func(h Handoff) ([]byte, error) { return h.outline().markdown(), nil }},
 	{Text, ".txt", "text/plain; charset=utf-8", func(h Handoff) ([]byte, error) { return h.outline().plain(), nil }},
+	{Brief, ".brief.txt", "text/plain; charset=utf-8", func(h Handoff) ([]byte, error) { return h.brief().plain(), nil }},
 	{HTML, ".html", "text/html; charset=utf-8", func(h Handoff) ([]byte, error) { return h.typeset().HTML() }},
 	{PDF, ".pdf", "application/pdf", func(h Handoff) ([]byte, error) { return h.typeset().PDF() }},
 	{CSV, ".csv", "text/csv; charset=utf-8", func(h Handoff) ([]byte, error) { return h.csv(), nil }},

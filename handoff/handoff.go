@@ -58,6 +58,9 @@ type Handoff struct {
 	Briefing []artifacts.Claim `json:"briefing,omitempty"`
 	// Path leads from the cause to the symptom.
 	Path []artifacts.Hop `json:"path,omitempty"`
+	// Stories each tell what one actor did, and Hosts sum up the findings by machine.
+	Stories []artifacts.Story `json:"stories,omitempty"`
+	Hosts   []artifacts.Host  `json:"hosts,omitempty"`
 	// Items are a batch's sessions.
 	Items []artifacts.Item `json:"items,omitempty"`
 	// Children are the cases that this one opened to follow a lead.
@@ -116,7 +119,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 		Narrative: report.Narrative, Model: report.Model,
 		Lines: report.Lines, Suppressed: report.Suppressed, Background: report.Background,
 		Closure: closure(state.Closure, state.ID), Precedents: report.Precedents,
-		Path: report.Path, Items: report.Items, Children: report.Children,
+		Path: report.Path, Stories: report.Stories, Hosts: report.Hosts, Items: report.Items, Children: report.Children,
 		Authority: survey.Authority, Briefing: survey.Briefing, Trace: survey.Trace, FinishReason: survey.FinishReason,
 		Timeline: report.Timeline, OpenQuestions: report.Questions, Assumptions: report.Assumptions,
 

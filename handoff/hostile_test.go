@@ -31,6 +31,8 @@ func hostile(t *testing.T) handoff.Handoff {
 	h.Items = []artifacts.Item{{Name: fileName, Label: "error", Error: fileName}}
 	h.Facts = []artifacts.Fact{{Name: "name", Value: fileName}}
 	h.Path = []artifacts.Hop{{Service: fileName, Claim: artifacts.Cited(logLine, "e1")}}
+	h.Stories = []artifacts.Story{{Summary: logLine, Steps: []artifacts.StoryStep{{Stage: "entry", From: fileName, At: logLine, Claim: artifacts.Cited(logLine, "e1")}}}}
+	h.Hosts = []artifacts.Host{{Name: logLine}, {Name: fileName}, {Signal: reply}}
 	h.Verdict.Summary, h.Narrative = reply, &artifacts.Narrative{Model: "toy", Claims: []artifacts.Claim{artifacts.Cited(reply, "e1")}}
 	return h
 }
@@ -63,7 +65,7 @@ func readAs(t *testing.T, format handoff.Format, raw string) string {
 		}
 	}
 	switch format {
-	case handoff.Text:
+	case handoff.Text, handoff.Brief:
 		refuse(raw, `(?m)^# Heading`)
 		return raw
 	case handoff.Markdown:

@@ -90,8 +90,8 @@ func (h Handoff) navigator() layer {
 		for _, f := range t.findings {
 			cell.Score, said = max(cell.Score, f.Severity.Rank()+1), append(said, line{text: f.Summary})
 		}
-		if more := len(said) - firstScreen; more > 0 {
-			said = append(said[:firstScreen], line{text: "And " + text.Count(more, "more finding") + "."})
+		if more := len(said) - fewItems; more > 0 {
+			said = append(said[:fewItems], line{text: "And " + text.Count(more, "more finding") + "."})
 		}
 		cell.Comment = h.paragraphs(said)
 		l.Techniques = append(l.Techniques, cell)

@@ -13,8 +13,8 @@ import (
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 
-// firstScreen is how many items a section shows before the detail.
-const firstScreen = 5
+// fewItems is how many items a section shows before the detail.
+const fewItems = 5
 
 // outline is what the formats for people say, in order. Its strings are raw:
 // each format makes them safe in its own way.
@@ -48,6 +48,8 @@ type line struct {
 	code   string // a command or a quotation, on a line of its own
 	quoted bool   // code is a quotation
 	chart  *artifacts.Chart
+	// from and at are the places of a story's step.
+	from, at string
 	// anchor is set on the line that citations of that evidence lead to.
 	anchor artifacts.EvidenceID
 }
@@ -83,16 +85,23 @@ func items(texts []string) []line {
 }
 
 func (h Handoff) outline() outline {
-	safe := h.defanger()
-	notes, otherNotes := h.notes(safe)
-	sections := []section{
-		{heading: whatHappened, lines: h.happened()},
-		{heading: howSure, lines: h.sureness()},
-		notes,
-		{heading: whatShowsIt, lead: true, lines: h.charted(h.showing())},
-		{heading: whatWasNotChecked, lead: true, layout: typeset.Tagged, lines: h.unchecked()},
-		{heading: whatToDoNext, lead: true, lines: h.next()},
+	return h.arrange(slices.Concat(h.firstScreen(), h.detail()))
+}
 
+func (h Handoff) firstScreen() []section {
+	notes, _ := h.notes(h.defanger())
+	lead := append(h.shown(),
+		section{heading: whatWasNotChecked, layout: typeset.Tagged, lines: h.unchecked()},
+		section{heading: whatToDoNext, lines: h.next()})
+	for i := range lead {
+		lead[i].lead = true
+	}
+	return append([]section{{heading: whatHappened, lines: h.happened()}, {heading: howSure, lines: h.sureness()}, notes}, lead...)
+}
+
+func (h Handoff) detail() []section {
+	_, otherNotes := h.notes(h.defanger())
+	return append(h.storiesInDetail(), []section{
 		{heading: "Written by a model", lines: h.narrative()},
 		otherNotes,
 		{heading: "Open questions", lines: items(h.OpenQuestions)},
@@ -111,9 +120,14 @@ func (h Handoff) outline() outline {
 		{heading: "Trace", table: h.trace()},
 		{heading: "Evidence", layout: typeset.Evidence, lines: h.evidence()},
 		{heading: "What was checked", layout: typeset.Tagged, lines: checks(h.Coverage, artifacts.Found, artifacts.Clean)},
-		{heading: whatWasSent, trusted: true, layout: typeset.Values, lines: h.sent(safe)},
+		{heading: whatWasSent, trusted: true, layout: typeset.Values, lines: h.sent(h.defanger())},
 		{heading: "Integrity", lines: []line{{text: "To prove later that the transcript was not rewritten:", code: "casebook verify " + h.Session + " --head " + h.Head}}},
-	}
+	}...)
+}
+
+// arrange gives sections their title, defangs them, and drops those that are empty.
+func (h Handoff) arrange(sections []section) outline {
+	safe := h.defanger()
 	for _, s := range sections {
 		if !s.trusted {
 			s.rewrite(safe)
@@ -140,6 +154,7 @@ const (
 func (s section) rewrite(change func(string) string) {
 	for i, l := range s.lines {
 		s.lines[i].label, s.lines[i].text = change(l.label), change(l.text)
+		s.lines[i].from, s.lines[i].at = change(l.from), change(l.at)
 		if l.quoted {
 			s.lines[i].code = change(l.code)
 		}
@@ -193,11 +208,11 @@ func (h Handoff) showing() []line {
 	if len(h.Verdict.Suspects) > 0 && !h.Verdict.Abstained {
 		return claims(h.Verdict.Suspects[0].For)
 	}
-	for _, f := range h.Findings[:min(len(h.Findings), firstScreen)] {
+	for _, f := range h.Findings[:min(len(h.Findings), fewItems)] {
 		lines = append(lines, item(artifacts.Cited(f.Summary, f.Evidence...)))
 	}
 	if len(lines) == 0 {
-		for _, e := range h.Evidence[:min(len(h.Evidence), firstScreen)] {
+		for _, e := range h.Evidence[:min(len(h.Evidence), fewItems)] {
 			if slices.Contains(h.Verdict.Evidence, e.ID) {
 				lines = append(lines, item(artifacts.Cited(e.Value, e.ID)))
 			}

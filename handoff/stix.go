@@ -115,7 +115,7 @@ func (h Handoff) stixIndicator(listed artifacts.Indicator, pattern string, techn
 			o.IndicatorTypes = []string{"malicious-activity"}
 		}
 	}
-	o.Description = h.paragraphs(reasons[:min(len(reasons), firstScreen)])
+	o.Description = h.paragraphs(reasons[:min(len(reasons), fewItems)])
 	objects := []stix.Object{o}
 	for _, t := range techniques {
 		if slices.ContainsFunc(t.findings, against) {

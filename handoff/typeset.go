@@ -42,11 +42,12 @@ func (s section) typeset() typeset.Section {
 		}
 		set.Lines = append(set.Lines, typeset.Line{
 			Mark: l.mark, Depth: l.depth, Label: l.label, Tag: l.tag, Text: l.text, More: l.more, Cites: l.cites, Code: l.code, Chart: l.chart, Anchor: l.anchor,
+			From: l.from, At: l.at,
 		})
 	}
 	if len(s.table) > 0 {
 		for _, name := range s.table[0] {
-			set.Columns = append(set.Columns, typeset.Column{Name: name, Tag: name == verdictColumn || name == endedColumn, Code: name == sessionColumn || name == subjectColumn})
+			set.Columns = append(set.Columns, typeset.Column{Name: name, Tag: name == verdictColumn || name == severityColumn || name == endedColumn, Code: name == sessionColumn || name == subjectColumn})
 		}
 		set.Rows = s.table[1:]
 	}

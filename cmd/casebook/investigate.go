@@ -35,7 +35,7 @@ type ending struct {
 }
 
 func (e *ending) flags(command *cobra.Command) {
-	formatFlag(command, &e.format, handoff.Text)
+	formatFlag(command, &e.format, handoff.Brief)
 	command.Flags().Var(oneOf(&e.failOn, "low", "medium", "high", "critical", "suspicious", "malicious"), "fail-on",
 		"exit with 4 if the verdict is at least this `severity`: low, medium, high, critical, suspicious or malicious; with 3 if it is inconclusive")
 }

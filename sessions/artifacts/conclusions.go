@@ -12,7 +12,7 @@ func (r Report) Conclusions() Report {
 	}
 	for _, f := range r.Findings {
 		c.Findings = append(c.Findings, Finding{
-			Signal: f.Signal, Severity: f.Severity, Count: f.Count, Entities: f.Entities, Attack: f.Attack, Evidence: f.Evidence,
+			Signal: f.Signal, Severity: f.Severity, Count: f.Count, Entities: f.Entities, Attack: f.Attack, Evidence: f.Evidence, Story: f.Story,
 		})
 	}
 	for _, check := range r.Coverage {

@@ -73,6 +73,8 @@ type Finding struct {
 	Evidence []EvidenceID `json:"evidence,omitempty"`
 	// Rule is the detection that matched, if one did.
 	Rule *Rule `json:"rule,omitempty"`
+	// Story is the number, from 1, of the story that it is part of.
+	Story int `json:"story,omitempty"`
 	// Source and Weight are given for a file: the check that found it, and how
 	// much it counts, from 0 to 1.
 	Source string   `json:"source,omitempty"`

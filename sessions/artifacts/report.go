@@ -30,6 +30,10 @@ type Report struct {
 	Precedents []Claim `json:"precedents,omitempty"`
 	// Path leads from the cause to the symptom.
 	Path []Hop `json:"path,omitempty"`
+	// Stories each tell what one actor did, gravest first.
+	Stories []Story `json:"stories,omitempty"`
+	// Hosts sum up the findings by machine, gravest first.
+	Hosts []Host `json:"hosts,omitempty"`
 	// Survey is what was gathered by asking outside sources, and how.
 	Survey *Survey `json:"survey,omitempty"`
 	// Items are a batch's sessions.
@@ -87,6 +91,8 @@ func (r Report) Merge(later Report) Report {
 	r.Model = cmp.Or(later.Model, r.Model)
 	r.Survey = cmp.Or(later.Survey, r.Survey)
 	r.Path = slices.Concat(r.Path, later.Path)
+	r.Stories = slices.Concat(r.Stories, later.Stories)
+	r.Hosts = slices.Concat(r.Hosts, later.Hosts)
 	r.Items = slices.Concat(r.Items, later.Items)
 	r.Children = slices.Concat(r.Children, later.Children)
 	r.Lines = cmp.Or(later.Lines, r.Lines)

@@ -3,10 +3,12 @@ package alert
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/follow"
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/runtime"
@@ -94,17 +96,47 @@ func indicatorsToLookUp(input Input, w scanResult) []artifacts.Indicator {
 	// Once a log has a culprit, the others in it are bystanders.
 	culprit := 2*w.Report.Lines.Understood > w.Report.Lines.Read && slices.ContainsFunc(w.Episodes, func(e episode) bool { return label(e.Severity) != low })
 	var picked []artifacts.Indicator
+	for _, trail := range w.Trails {
+		for _, i := range trail.Indicators {
+			if found := (artifacts.Indicator{Type: i.Type, Value: i.Value}); !slices.Contains(picked, found) {
+				picked = append(picked, found)
+			}
+		}
+	}
 	for _, i := range w.Indicators {
+		if slices.Contains(picked, artifacts.Indicator{Type: i.Type, Value: i.Value}) || w.isVictims(i) {
+			continue
+		}
 		implicated := slices.ContainsFunc(w.Episodes, func(e episode) bool {
 			// What an outsider attacked is the user's own.
 			target := e.Entities["destination"] == i.Value && e.Entities["listed"] == "" && (private(i.Value) || !private(e.Entities["ip"]))
-			return e.Severity != artifacts.Info && !target && (e.involves(i.Value) || i.Role == digest.Matched && slices.Contains(e.Evidence, i.Quote.Evidence))
+			noise := e.Severity == artifacts.Info || len(w.Trails) > 0 && e.Story == 0 && label(e.Severity) == low
+			return !noise && !target && (e.involves(i.Value) || i.Role == digest.Matched && slices.Contains(e.Evidence, i.Quote.Evidence))
 		})
 		if implicated || !culprit && aboutAll(input, w) {
 			picked = append(picked, artifacts.Indicator{Type: i.Type, Value: i.Value})
 		}
 	}
 	return picked
+}
+
+// isVictims reports an indicator that names one of the user's own hosts, domains or
+// accounts. What the user's blocklist has is hostile all the same.
+func (w scanResult) isVictims(i digest.Indicator) bool {
+	host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
+	if addr, err := netip.ParseAddr(host); err == nil && addr.IsLoopback() && i.Role != digest.Mentioned {
+		return true
+	}
+	if host == "" || slices.ContainsFunc(w.Episodes, func(e episode) bool { return e.Entities["listed"] == i.Value }) {
+		return false
+	}
+	domain := indicator.Registrable(host)
+	return slices.ContainsFunc(w.Trails, func(t follow.Trail) bool { return slices.Contains(t.Inside, host) }) ||
+		slices.ContainsFunc(w.Episodes, func(e episode) bool {
+			own, user := strings.ToLower(e.Entities["host"]), strings.ToLower(e.Entities["user"])
+			_, mailDomain, _ := strings.Cut(user, "@")
+			return own == host || user == i.Value || domain != "" && (indicator.Registrable(own) == domain || mailDomain == host && i.Type == string(indicator.Domain))
+		})
 }
 
 func private(value string) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -26,17 +27,19 @@ type episode struct {
 	// Gist is the summary without its times.
 	Gist     string          `json:"gist,omitempty"`
 	Outcomes digest.Outcomes `json:"outcomes,omitzero"`
-	// After says that it followed a break-in on its host.
+	// After says that it weighs more for having followed the same actor's breach.
 	After bool `json:"after,omitempty"`
 	// Named says that a blocklisted value appears, and the log does not say in what part.
 	Named bool `json:"named,omitempty"`
 	// Moment is its place on the timeline, and Last its end.
 	Moment time.Time `json:"moment,omitzero"`
 	Last   time.Time `json:"last,omitzero"`
+
+	quotes []digest.Quote // for the step that made it
 }
 
 func newEpisode(g digest.Group, tallies []artifacts.EvidenceID) episode {
-	e := episode{Gist: summarise(g, ""), Outcomes: g.Outcomes, Moment: g.First, Last: g.Last}
+	e := episode{Gist: summarise(g, ""), Outcomes: g.Outcomes, Moment: g.First, Last: g.Last, quotes: g.Quotes}
 	if g.Rule.Signal == digest.LoginAfterBruteForce {
 		e.Moment = g.Last
 	}
@@ -104,13 +107,15 @@ func lesser(a, b artifacts.Severity) artifacts.Severity {
 	return b
 }
 
-// bySeverity orders episodes by severity, and then puts first what worked, and what
-// followed a break-in. A top-level domain, which says least, comes last.
+// bySeverity orders episodes by severity and then by story. Within that it puts first what
+// followed a breach, and what worked. A top-level domain, which says least, comes last.
 func bySeverity(a, b episode) int {
 	reach := func(e episode) int {
 		switch {
 		case e.Signal == digest.LoginAfterBruteForce:
 			return 3
+		case e.After && label(e.Severity) == high && e.Story > 0: // its story leads with what it followed
+			return 0
 		case e.After:
 			return 2
 		case e.worked():
@@ -120,7 +125,7 @@ func bySeverity(a, b episode) int {
 		}
 		return 0
 	}
-	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), reach(b)-reach(a))
+	return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(cmp.Or(a.Story, math.MaxInt), cmp.Or(b.Story, math.MaxInt)), reach(b)-reach(a))
 }
 
 func (e episode) claim() artifacts.Claim { return artifacts.Cited(e.Summary, e.Evidence...) }

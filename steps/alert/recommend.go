@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/follow"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 
@@ -16,6 +18,7 @@ const maxAdvice = 4
 var playbook = []struct{ signals, advice string }{
 	{"login_after_brute_force", "Treat the account {user} as compromised until its owner confirms the login: end its sessions, reset its credentials, and review what it did afterwards."},
 	{loginToPlantedAccount, "Lock the account {user}, end its sessions, block {ip}, and review what it did."},
+	{dataSentOut, "Find out what the data that was sent held, and whom you must tell of its loss."},
 	{"brute_force password_spraying account_lockout", "Block or rate-limit {ip}, and require keys or a second factor on the accounts that it tried."},
 	{"distributed_brute_force", "Require a second factor on the account {user}, and check its logins: blocking addresses will not stop this."},
 	{"sql_injection", "Check the database's log and the size of the responses to {ip} for data that left, and fix the query behind that page."},
@@ -33,7 +36,7 @@ var playbook = []struct{ signals, advice string }{
 	{"scanner port_scan", "Check what {ip} found open or was served, and block it if it goes on."},
 }
 
-func recommend(verdict string, episodes []episode, withoutReputation bool) *artifacts.Recommendation {
+func recommend(verdict string, episodes []episode, trails []follow.Trail, withoutReputation bool) *artifacts.Recommendation {
 	r := artifacts.Recommendation{Risk: artifacts.Info}
 	switch verdict {
 	case high:
@@ -49,8 +52,16 @@ func recommend(verdict string, episodes []episode, withoutReputation bool) *arti
 		}
 	}
 	var given []string
+	if verdict == high && episodes[0].Story > 0 {
+		for _, step := range containment(trails[episodes[0].Story-1]) {
+			r.Steps, given = append(r.Steps, step), append(given, step.Text)
+		}
+	}
 	for _, e := range episodes {
 		advice := adviceFor(e.Signal)
+		if len(r.Steps) > 0 && verdict == high && e.Story > 0 && e.Story == episodes[0].Story && e.Signal != dataSentOut {
+			continue // containment has covered it
+		}
 		if e.Signal == digest.BruteForce && e.Entities["ip"] == "" {
 			advice = "Find out where the attempts on the account {user} came from: this log does not say."
 		}
@@ -70,6 +81,50 @@ func recommend(verdict string, episodes []episode, withoutReputation bool) *arti
 	}
 	r.Steps = append(r.Steps, artifacts.Claim{Text: "Confirm this against your own telemetry before you act: casebook saw only what it was given."})
 	return &r
+}
+
+// containment names the hosts, accounts and addresses of a story, each where it first appears.
+func containment(trail follow.Trail) (advice []artifacts.Claim) {
+	advise := func(format string, name func(*follow.Step) string) {
+		var names []string
+		var evidence []artifacts.EvidenceID
+		for _, s := range trail.Steps {
+			if n := name(s); n != "" && s.Failed < s.Count && !slices.Contains(names, n) {
+				names, evidence = append(names, n), append(evidence, evidenceOf(s)[0])
+			}
+		}
+		if names != nil {
+			advice = append(advice, artifacts.Cited(fmt.Sprintf(format, text.Some(names, 5)), evidence[:min(len(evidence), 3)]...))
+		}
+	}
+	advise("Unless an owner confirms this work, end the sessions of %s, and reset or disable each account.", func(s *follow.Step) string {
+		if s.Type == follow.Login {
+			return s.User
+		}
+		return ""
+	})
+	advise("Isolate %s and preserve it, undo the story's changes, and rotate the secrets that it held.", func(s *follow.Step) string {
+		if s.Cloud || s.Stage == follow.Probing {
+			return ""
+		}
+		return hostOf(s)
+	})
+	advise("Undo the story's changes in %s, and revoke the keys that it made.", func(s *follow.Step) string {
+		if s.Cloud {
+			return s.Host
+		}
+		return ""
+	})
+	var addresses []string
+	for _, i := range trail.Indicators {
+		if i.Type == "ip" {
+			addresses = append(addresses, i.Value)
+		}
+	}
+	if addresses != nil {
+		advice = append(advice, artifacts.Cited("Block "+text.Some(addresses, 5)+", and search your other logs for each.", trail.Indicators[0].Quote.Evidence))
+	}
+	return advice
 }
 
 func adviceFor(signal string) string {

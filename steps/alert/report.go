@@ -62,13 +62,18 @@ func report(s *runtime.Scope) (risk, error) {
 	}
 	episodes := compose(scanned.Episodes, known.Findings, aboutAll(input, scanned))
 
-	var r artifacts.Report
-	story := runtime.Story{Verdict: judge(episodes, scanned, known), Scale: scale(), Learned: known.Context}
+	r := artifacts.Report{Stories: tell(scanned.Trails, episodes), Hosts: byHost(episodes)}
+	story := runtime.Story{Verdict: judge(episodes, r.Stories, scanned, known), Scale: scale(), Learned: known.Context}
 	for _, e := range episodes {
 		r.Findings, story.Known = append(r.Findings, e.Finding), append(story.Known, e.claim())
 		story.Names = append(story.Names, slices.Sorted(maps.Values(e.Entities))...)
 		if !e.Moment.IsZero() && e.Severity != artifacts.Info && len(r.Timeline) < maxMoments {
 			r.Timeline = append(r.Timeline, artifacts.Moment{Time: e.Moment, Claim: artifacts.Cited(e.Gist, e.Evidence...)})
+		}
+	}
+	for _, told := range r.Stories[:min(len(r.Stories), 1)] {
+		for _, step := range told.Steps {
+			story.Known = append(story.Known, step.Claim)
 		}
 	}
 	story.Known = append(story.Known, artifacts.Cited("This much was read.", scanned.Overview...))
@@ -78,7 +83,7 @@ func report(s *runtime.Scope) (risk, error) {
 	model := s.Advisor()
 	r.Verdict = new(model.Narrate(story))
 	r.Background = known.Context
-	r.Recommendation = recommend(r.Verdict.Label, episodes, len(withoutReputation(episodes, scanned, known)) > 0)
+	r.Recommendation = recommend(r.Verdict.Label, episodes, scanned.Trails, len(withoutReputation(episodes, scanned, known)) > 0)
 	return risk{Report: memory.Recall(s, r.Merge(model.Report()))}, nil
 }
 
@@ -95,7 +100,7 @@ func refuse(input Input, w scanResult) string {
 }
 
 // judge sets the floor: the gravest finding, or an abstention where too little was seen.
-func judge(episodes []episode, w scanResult, known enrichment) artifacts.Verdict {
+func judge(episodes []episode, stories []artifacts.Story, w scanResult, known enrichment) artifacts.Verdict {
 	lines := w.Report.Lines
 	seen := fmt.Sprintf("%s read, and %d understood.", text.Count(lines.Read, "line"), lines.Understood)
 	var top episode
@@ -104,12 +109,18 @@ func judge(episodes []episode, w scanResult, known enrichment) artifacts.Verdict
 	}
 	if level := label(top.Severity); level != low {
 		v := artifacts.Verdict{Label: level, Summary: top.Summary, Evidence: top.Evidence}
-		if next := slices.DeleteFunc(slices.Clone(episodes), func(e episode) bool { return !e.After }); len(next) > 0 && top.Signal == digest.LoginAfterBruteForce {
-			v.Summary += fmt.Sprintf(" The break-in was followed by %s on the same host.", text.Count(len(next), "suspect act"))
-		} else if more := slices.IndexFunc(append(episodes, episode{}), func(e episode) bool { return label(e.Severity) == low }) - 1; more > 0 {
+		rest := episodes[1:]
+		if top.Story > 0 {
+			v.Summary = stories[top.Story-1].Summary
+			rest = slices.DeleteFunc(slices.Clone(rest), func(e episode) bool { return e.Story == top.Story })
+		}
+		if more := slices.IndexFunc(slices.Concat(rest, []episode{{}}), func(e episode) bool { return label(e.Severity) == low }); more > 0 {
 			v.Summary += fmt.Sprintf(" See also %s of medium risk or above.", text.Count(more, "more finding"))
 		}
 		v.Confidence, v.Basis = confidence(top)
+		if told := len(episodes) - len(rest); level == high && told >= 3 && v.Confidence < 0.9 {
+			v.Confidence, v.Basis = 0.9, fmt.Sprintf("%d findings bear each other out, since the logs tie them to one actor.", told)
+		}
 		v.Basis += " " + seen
 		return v
 	}

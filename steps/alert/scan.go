@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/follow"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -20,6 +21,8 @@ type scanResult struct {
 	// Episodes come gravest first.
 	Episodes   []episode          `json:"episodes,omitempty"`
 	Indicators []digest.Indicator `json:"indicators,omitempty"`
+	// Trails are those that amount to a story.
+	Trails []follow.Trail `json:"trails,omitempty"`
 	// Quieted are the blocklisted values whose contact a suppression covers.
 	Quieted []string `json:"quieted,omitempty"`
 	// Overview is the evidence of what was read.
@@ -41,6 +44,7 @@ func scan(s *runtime.Scope) (scanResult, error) {
 
 	var w scanResult
 	var digests []digest.Digest
+	again := calls.FollowQuery{Reading: input.Reading}
 	tallies := map[string][]artifacts.EvidenceID{}
 	for _, source := range input.Sources {
 		if source.Modified.IsZero() {
@@ -54,6 +58,9 @@ func scan(s *runtime.Scope) (scanResult, error) {
 			continue
 		}
 		digests, w.Overview = append(digests, found.Digest), append(w.Overview, found.Overview)
+		if len(found.Digest.Groups) > 0 || slices.ContainsFunc(found.Digest.Streams, func(s digest.Stream) bool { return s.Lines.Understood > 0 }) {
+			again.Logs = append(again.Logs, calls.Log{Source: source, OnlyRequests: onlyRequests(found.Digest)})
+		}
 		for key, id := range found.Tallies {
 			tallies[key] = append(tallies[key], id)
 		}
@@ -76,12 +83,18 @@ func scan(s *runtime.Scope) (scanResult, error) {
 			w.Quieted = append(w.Quieted, listed)
 		}
 	}
-	w.addPlantedLogins(story.Clients, quiets)
 	slices.SortStableFunc(w.Episodes, bySeverity)
 	w.limitFindings(story.Omitted)
+	w.followActors(s, again, story.Clients, quiets)
 	w.noteOwnAddresses(story.Clients, input.Reading)
 	w.Report = w.Report.Merge(quieter.Report())
 	return w, nil
+}
+
+func onlyRequests(d digest.Digest) bool {
+	return !slices.ContainsFunc(d.Streams, func(s digest.Stream) bool {
+		return slices.ContainsFunc(s.Formats, func(format string) bool { return format != "access" && format != "w3c" && format != "text" })
+	}) && len(d.Clients) == 0
 }
 
 // noteOwnAddresses says where an accused address may be one of the user's own.

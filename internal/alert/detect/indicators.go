@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/alert/activity"
 	"github.com/casebook/casebook/internal/alert/detect/digest"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/threat/indicator"
@@ -89,7 +90,7 @@ func (s *scan) indicators(groups []digest.Group) []digest.Indicator {
 		for _, q := range g.Quotes {
 			decoder.reset()
 			// A word that was cut could read as another name or address.
-			whole := strings.Join(slices.DeleteFunc(strings.Fields(q.Text), func(word string) bool { return strings.Contains(word, "…") }), " ")
+			whole := strings.Join(slices.DeleteFunc(strings.Fields(attackersPart(&g, q.Text)), func(word string) bool { return strings.Contains(word, "…") }), " ")
 			for _, decoded := range decoder.append(nil, []byte(whole)) {
 				l.add(digest.Matched, q, find(masked(string(decoded)))...)
 			}
@@ -108,6 +109,20 @@ func (s *scan) indicators(groups []digest.Group) []digest.Indicator {
 		s.gap("%d of %s are listed", len(kept), text.Count(len(l.seen), "indicator"))
 	}
 	return kept
+}
+
+// victimsFields finds the service that logged a record, and the page that a request came from.
+var victimsFields = text.Pattern(`"(?:eventSource|serviceName)" ?: ?"[^"]*"|" \d{3} \S+ "https?://[^"${}<>]*"`)
+
+// attackersPart leaves out of a matched line what describes the victim. A record of a
+// change to an account or a setting is all about the victim, unless it says where data went.
+func attackersPart(g *digest.Group, line string) string {
+	switch activity.Kind(g.Activity.Kind) {
+	case "", activity.ProcessRun, activity.RemoteCommand, activity.ServiceInstalled, activity.TaskCreated, activity.AutostartAdded,
+		activity.ThreatDetected, activity.DataShared, activity.MailForwarded:
+		return victimsFields().ReplaceAllString(line, " ")
+	}
+	return ""
 }
 
 func (s *scan) allowlisted() (all []digest.Listing) {

@@ -137,16 +137,21 @@ var jobs = sync.Pool{New: func() any { return new(job) }}
 
 // read cuts the file into chunks, and has workers turn them into events.
 func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
+	s.readWith(ctx, r, size, func(memory int) func(*job) { return s.newWorker(memory).search })
+}
+
+// readWith is read with any kind of worker, each of which may hold that many bytes of events.
+func (s *scan) readWith(ctx context.Context, r io.ReaderAt, size int64, newWorker func(memory int) func(*job)) {
 	workers := cmp.Or(s.opt.workers, min(runtime.GOMAXPROCS(0), maxWorkers))
 	todo, free := make(chan *job, 2*workers), make(chan *job, 2*workers)
 	var running sync.WaitGroup
 	for range workers {
 		free <- jobs.Get().(*job)
 		free <- jobs.Get().(*job)
-		w := s.newWorker(cmp.Or(s.opt.sortMemory, sortMemory) / workers)
+		search := newWorker(cmp.Or(s.opt.sortMemory, sortMemory) / workers)
 		running.Go(func() {
 			for j := range todo {
-				w.search(j)
+				search(j)
 				free <- j
 			}
 		})

@@ -187,7 +187,7 @@ func (v *view) command() []byte {
 		return v.windowsCommand()
 	case v.Format == logs.Auditd && string(v.first("type")) == "EXECVE":
 		return v.arguments()
-	case v.Format == logs.Auditd:
+	case v.Format == logs.Auditd && !v.Restated:
 		return v.first("proctitle", "cmd")
 	case v.Result != "":
 		return v.first("CommandLine", "requestParameters.parameters.commands")

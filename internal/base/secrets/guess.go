@@ -149,7 +149,7 @@ func isLoginVerb(word string) bool {
 
 var (
 	loginAtHost = lazyRegexp(`^[\w.$-]+(?:[/\\][\w.$-]+)?:([^/ ]{4,})@[\w.-]+$`)
-	location    = lazyRegexp(`^(?:[~.]*[/\\]|[A-Za-z]:\\|\w+://|[\w.-]+(?:/[a-z0-9_.-]+)+/?$)|^[\w.@*:-]+\.[A-Za-z][A-Za-z0-9]{1,5}$|^[\d.:]+(?:/\w+)?$`)
+	location    = lazyRegexp(`^(?:[~.]*[/\\]|[A-Za-z]:\\|\w+://|[\w.-]+(?:/[a-z0-9_.-]+)+/?$)|^[\w.@*:-]+\.[A-Za-z][A-Za-z0-9]{1,5}$|^[\d.:]+(?:/\w+)?$|^[a-z_][\w.-]*@\d+(?:\.\d+){3}$`)
 	// id matches digests, GUIDs, times, and the ids of clouds and clusters.
 	id = lazyRegexp(`^(?:(?:0x)?[[:xdigit:]-]{12,}|0x[[:xdigit:]]+|[0-9A-Z]{16,}|[a-z0-9]+(?:[-_.][a-z0-9]+)+|\d[\d:.T+-]+Z?|[A-Z]+(?:-\d+)+)$`)
 	// term matches the numbers that belong to technical words, such as Win32 and Base64.

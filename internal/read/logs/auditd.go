@@ -31,12 +31,16 @@ func readAuditd(p *parser, b []byte) bool {
 		p.Host = node
 	}
 	// ausearch -i writes a date, and has decoded the values already.
-	p.auditFields(bytes.TrimLeft(b, " :"), string(kind) == "EXECVE", !contains(when, " "))
+	encoded := !contains(when, " ")
+	p.auditFields(bytes.TrimLeft(b, " :"), string(kind) == "EXECVE", encoded)
+	if p.Program = p.get("exe"); p.audit != nil {
+		p.joinAuditEvent(encoded)
+	}
 
 	p.SrcIP, p.PID = address(p.get("addr")), number(p.get("pid"))
-	p.Program, p.User = p.get("exe"), firstKnown(p.get("acct"), p.get("id"), p.get("auid"))
-	if string(p.User) == "4294967295" { // unset
-		p.User = nil
+	p.User = firstKnown(p.get("acct"), p.AuditID("id"), p.AuditID("auid"))
+	if p.User == nil && p.get("ppid") != nil { // a service, which nobody logged in to start
+		p.User = p.AuditID("uid")
 	}
 	p.auditPeer(p.get("saddr"))
 	result := outcome(hasPrefix(p.get("res"), "success"))

@@ -84,6 +84,9 @@ func (s *Splitter) frameLine(c *Chunk, w []byte) {
 		} else {
 			s.previous = c.data[len(c.data)-1-min(len(line), MaxRecord) : len(c.data)-1]
 		}
+		if s.hasAudit || hasPrefix(line, "type=") || hasPrefix(line, "node=") {
+			c.last().audit = s.audit.join(line, w[len(line):])
+		}
 	}
 	for {
 		if at(w, len(line)) == '\n' {

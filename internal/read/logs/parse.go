@@ -10,6 +10,7 @@ type parser struct {
 	Record
 	stream  *stream
 	table   *table
+	audit   *auditEvent
 	year    int
 	assumed assumption // what Time rests on
 	depth   int        // of envelopes opened
@@ -30,7 +31,7 @@ func (p *parser) parse(raw []byte, s span) {
 	p.Raw, p.Message, p.Line, p.Cut, p.Format, p.Repeat = raw, raw, s.line, s.cut, Text, 1
 	p.fields, p.nulls, p.scratch = fields, nulls, scratch
 	p.table, p.year, p.assumed, p.depth = s.table, int(s.year), 0, 0
-	p.tagged, p.hasMessage = nil, false
+	p.tagged, p.hasMessage, p.audit = nil, false, s.audit
 	switch {
 	case p.stream.utmp:
 		readUtmp(p, raw)

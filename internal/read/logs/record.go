@@ -40,6 +40,9 @@ type Record struct {
 	// Wrapped is true if the line was found after an unknown prefix, or in a field
 	// of unknown meaning. Raw then has more to search than Message.
 	Wrapped bool
+	// Restated is true if another record of the same event has this one's command in
+	// full, as auditd's EXECVE line has that of its PROCTITLE line.
+	Restated bool
 	// Repeat is how many events the record stands for: N for "message repeated
 	// N times", and otherwise 1.
 	Repeat int

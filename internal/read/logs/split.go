@@ -44,9 +44,11 @@ type Splitter struct {
 	table    *table
 	json     jsonState
 	partial  partialLines
+	audit    auditLines
 	// previous is the latest line, for a repetition. Between chunks it is a copy, in kept.
 	previous, kept []byte
 	hasEventText   bool
+	hasAudit       bool // some lines are auditd's, perhaps behind a syslog header
 }
 
 // A stream is what the chunks of one Splitter share. Only assumed changes once
@@ -77,6 +79,7 @@ type span struct {
 	kind  spanKind
 	// repeated is the line that a repetition stands for.
 	repeated []byte
+	audit    *auditEvent
 }
 
 // A spanKind is what the Splitter knows of a record from what surrounds it.
@@ -168,6 +171,7 @@ func (s *Splitter) open() {
 	s.calendar.start(head, s.stream.Options)
 	s.stream.anyYear = s.calendar.firstMonth == 0 && s.stream.Year == 0
 	start := head[:min(len(head), 64<<10)]
+	s.hasAudit = contains(head, " msg=audit(")
 	s.partial.endsLines = contains(start, `\n","stream":"`)
 	if s.hasEventText = contains(start, "Log Name:") || contains(start, "\nLogName="); !s.hasEventText || at(skipSpace(head), 0) == '"' || contains(firstLine(head), ",") {
 		s.table = findCSV(head)

@@ -35,7 +35,7 @@ func Body(page []byte) template.HTML {
 
 var page = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"tone": toneOf, "verdictTone": Banner.tone, "plot": newPlot, "points": points, "slug": slug,
+		"tone": toneOf, "verdictTone": Banner.tone, "plot": newPlot, "diagram": newDiagram, "points": points, "slug": slug,
 		"percent": func(share float64) string { return fmt.Sprintf("%.0f", share*100) },
 		"styles":  func() template.CSS { return template.CSS(stylesheet) },
 		"policy":  policy,

@@ -25,6 +25,8 @@ func (d *document) section(s Section) {
 		d.pairs(s)
 	case Timeline:
 		d.timeline(s)
+	case Story:
+		d.story(s)
 	case Path:
 		d.path(s)
 	case Evidence:
@@ -142,6 +144,18 @@ func (d *document) timeline(s Section) {
 		}
 		d.place(b)
 	}
+}
+
+// story sets the steps as a timeline.
+func (d *document) story(s Section) {
+	drawn := newDiagram(s)
+	d.prose(drawn.Intro)
+	var steps Section
+	for _, step := range drawn.Steps {
+		step.Text = sentenceCase(step.Tag) + ": " + step.Text
+		steps.Lines = append(steps.Lines, step.Line)
+	}
+	d.timeline(steps)
 }
 
 // path draws a box for each line, with an arrow down to the next.

@@ -55,6 +55,7 @@ const (
 	Values   Layout = "values"   // pairs whose values are there to be copied
 	Timeline Layout = "timeline" // the labels are times
 	Path     Layout = "path"     // a graph in which each line leads to the next
+	Story    Layout = "story"    // a sequence diagram: each item is a step, whose label is its time
 	Evidence Layout = "evidence" // the rows that citations lead to
 )
 
@@ -72,6 +73,8 @@ type Line struct {
 	// Code is a command or a quotation.
 	Code  string
 	Chart *artifacts.Chart
+	// At is the place of a story's step, and From the place that it came from, if another.
+	From, At string
 	// Anchor is the evidence that this line gives.
 	Anchor artifacts.EvidenceID
 }
@@ -102,11 +105,11 @@ const (
 
 func toneOf(word string) tone {
 	switch word {
-	case "critical", "high", "malicious", "failed", "error":
+	case "critical", "high", "malicious", "failed", "error", "entry", "loss":
 		return grave
-	case "medium", "suspicious", "skipped", "incomplete", "blocked", "against":
+	case "medium", "suspicious", "skipped", "incomplete", "blocked", "against", "privilege", "credentials", "persistence", "evasion", "collection":
 		return caution
-	case "low", "found", "for":
+	case "low", "found", "for", "movement":
 		return notable
 	case "benign", "clean":
 		return good

@@ -32,8 +32,9 @@ const maxPack = 256 << 20
 func Investigation(k *kit.Kit) runtime.Investigation {
 	t := &toolbox{progress: k.Progress, rulesDir: k.RulesDir}
 	load, match := calls.LoadRules.Bind(t.loadRules), calls.MatchLog.Bind(t.matchLog)
-	load.Rules, match.Rules = detect.BuiltInDigest, detect.BuiltInDigest
-	return alert.Define(append([]runtime.Binding{load, match}, lookuptools.Bind(k)...)...)
+	trace := calls.FollowActors.Bind(followActors)
+	load.Rules, match.Rules, trace.Rules = detect.BuiltInDigest, detect.BuiltInDigest, detect.BuiltInDigest
+	return alert.Define(append([]runtime.Binding{load, match, trace}, lookuptools.Bind(k)...)...)
 }
 
 // toolbox keeps the last ruleset compiled, since every call of a session has the same.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
+	"github.com/casebook/casebook/internal/alert/follow"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -19,6 +20,10 @@ var (
 	MatchLog = runtime.Tool[MatchQuery, Matches]{
 		Name: "log_pattern_match", Reach: runtime.Local,
 		Description: "Searches one log or archive with every rule and list, and groups the matches by actor.",
+	}
+	FollowActors = runtime.Tool[FollowQuery, Followed]{
+		Name: "follow_actors", Reach: runtime.Local,
+		Description: "Reads all the logs again for the logins, commands, accounts and hosts of those whom the findings accuse.",
 	}
 )
 
@@ -44,6 +49,27 @@ type Matches struct {
 	Tallies map[string]artifacts.EvidenceID `json:"tallies,omitempty"`
 	// Overview is the evidence of how much was read.
 	Overview artifacts.EvidenceID `json:"overview"`
+}
+
+// FollowQuery asks what else the actors of some findings did.
+type FollowQuery struct {
+	Logs    []Log         `json:"logs"`
+	Leads   []follow.Lead `json:"leads"`
+	Reading Reading       `json:"reading,omitzero"`
+}
+
+// Log is a source that has been searched.
+type Log struct {
+	Source
+	// OnlyRequests says that it is all a web server's access log.
+	OnlyRequests bool `json:"only_requests,omitempty"`
+}
+
+// Followed is what the actors did.
+type Followed struct {
+	follow.Result
+	// Unread names the logs that have gone or changed since they were searched.
+	Unread []string `json:"unread,omitempty"`
 }
 
 // GroupKey is the same for a group in one source and in the story of all.

@@ -5,7 +5,7 @@ import { confirmation, dialog, form } from "./forms.js";
 import { icon } from "./icons.js";
 
 const formatNames = {
-  json: "JSON", md: "Markdown", txt: "Plain text", html: "Web page", pdf: "PDF", csv: "CSV", stix: "STIX 2.1", navigator: "ATT&CK Navigator layer",
+  json: "JSON", md: "Markdown", txt: "Plain text", brief: "Brief text", html: "Web page", pdf: "PDF", csv: "CSV", stix: "STIX 2.1", navigator: "ATT&CK Navigator layer",
 };
 
 export function noteButton(act) {
