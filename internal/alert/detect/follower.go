@@ -77,6 +77,9 @@ func (f *Follower) Result(ctx context.Context) (follow.Result, error) {
 			record, ok = events.Next()
 		}
 	}, f.leads)
+	for quote := range result.Quotes() {
+		quote.Text = trim(quote.Text, quoteBytes)
+	}
 	return result, cmp.Or(ctx.Err(), f.events.Err())
 }
 

@@ -135,6 +135,12 @@ type job struct {
 // jobs keeps the chunks' memory from one file to the next.
 var jobs = sync.Pool{New: func() any { return new(job) }}
 
+func keepJobs(free chan *job) {
+	for len(free) > 0 {
+		jobs.Put(<-free)
+	}
+}
+
 // read cuts the file into chunks, and has workers turn them into events.
 func (s *scan) read(ctx context.Context, r io.ReaderAt, size int64) {
 	s.readWith(ctx, r, size, func(memory int) func(*job) { return s.newWorker(memory).search })
@@ -159,9 +165,7 @@ func (s *scan) readWith(ctx context.Context, r io.ReaderAt, size int64, newWorke
 	defer func() {
 		close(todo)
 		running.Wait()
-		for len(free) > 0 {
-			jobs.Put(<-free)
-		}
+		keepJobs(free)
 	}()
 
 	file, office := &meter{ReaderAt: r}, ""

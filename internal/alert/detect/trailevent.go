@@ -63,7 +63,7 @@ func (v *view) trailEvents(isLead bool) iter.Seq[*follow.Event] {
 		if at := strings.Index(line, "CommandLine"); at >= 0 && e.Type == follow.Command {
 			start = at - leadBytes
 		}
-		e.Text = clip(line, start, quoteBytes)
+		e.Text = roughClip(line, start)
 		yield(&e)
 	}
 }

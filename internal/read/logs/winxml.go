@@ -32,6 +32,9 @@ func readWindowsXML(p *parser, b []byte) bool {
 		}
 		b = b[len(text):]
 		isLeaf := isEmpty || hasPrefix(b, "</")
+		if end := len("</") + len(name); at(b, end) == '>' && hasPrefix(b, "</") && hasPrefix(b[2:], view(name)) {
+			b = b[end+1:] // saves a turn of the loop
+		}
 		switch string(name) {
 		case "Execution", "Correlation", "Security", "EventData":
 		case "RenderingInfo": // repeats some System names, in words
@@ -73,7 +76,10 @@ func tagName(tag []byte) []byte {
 }
 
 func (p *parser) attribute(tag []byte, name string) []byte {
-	_, rest, _ := cut(tag, name)
+	rest, isFirst := cutPrefix(tag[min(len(tagName(tag))+1, len(tag)):], name)
+	if !isFirst {
+		_, rest, _ = cut(tag, name)
+	}
 	if len(rest) == 0 {
 		return nil
 	}
