@@ -246,3 +246,25 @@ func BenchmarkReadAndCompare(b *testing.B) {
 		})
 	}
 }
+
+func TestAServiceIsDownOnlyIfItDoesNotStartAgain(t *testing.T) {
+	for _, restarts := range []bool{false, true} {
+		s := newShop().incident(healthy).run(broke.Add(-time.Hour), 1, []string{"mail INFO listening on :25"}).run(broke, 1, []string{"mail INFO shutting down"})
+		if restarts {
+			s.run(broke.Add(time.Second), 1, []string{"mail INFO listening on :25"})
+		}
+		if sure := convincing(s.mine(t).Compare(broke)); (len(sure) == 1 && sure[0].Symptom == anomaly.Down) == restarts {
+			t.Errorf("restarts is %t: got %+v", restarts, sure)
+		}
+	}
+}
+
+func TestAnErrorCountsWhereverItsFieldStands(t *testing.T) {
+	const slow, failed = `duration_ms=1500`, `err="Lock wait timeout exceeded"`
+	for _, fields := range []string{slow + " " + failed, failed + " " + slow} {
+		sure := convincing(newShop().incident(but(3, 0, `orders level=error msg="request failed" `+fields)).mine(t).Compare(broke))
+		if len(sure) == 0 || sure[0].Symptom != anomaly.Locks {
+			t.Errorf("%s: got %+v", fields, sure)
+		}
+	}
+}

@@ -37,7 +37,7 @@ func message(r *logs.Record) []byte {
 
 // readFields completes the open entry from a structured record.
 func (j *joiner) readFields(r *logs.Record) {
-	traced := false
+	traced, took := false, 0.0
 	for name, value := range r.Fields() {
 		switch name = strings.ToLower(name); name {
 		case "level", "severity", "lvl", "levelname", "loglevel", "log.level", "severitytext", "severity_text", "@l":
@@ -47,10 +47,7 @@ func (j *joiner) readFields(r *logs.Record) {
 		case "peer", "peer.service", "upstream", "dependency", "target", "backend", "callee", "server.address":
 			j.peer = appendPart(j.peer[:0], value)
 		case "duration_ms", "latency_ms", "elapsed_ms", "took_ms", "responsetime", "response_time_ms":
-			ms, _ := strconv.ParseFloat(string(value), 64) // what is no number is not long
-			if j.slow = ms >= 1000; j.slow && len(j.detail) == 0 {
-				j.detail = fmt.Appendf(j.detail, "took %.0f ms", ms)
-			}
+			took, _ = strconv.ParseFloat(string(value), 64) // what is no number is not long
 		default:
 			if kind := idKindOf([]byte(name)); kind == traceID || kind == requestID && !traced {
 				if id := hashID(value); id != 0 {
@@ -58,6 +55,9 @@ func (j *joiner) readFields(r *logs.Record) {
 				}
 			}
 		}
+	}
+	if j.slow = took >= 1000; j.slow && len(j.detail) == 0 {
+		j.detail = fmt.Appendf(j.detail, "took %.0f ms", took)
 	}
 }
 

@@ -159,7 +159,7 @@ func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 	for _, t := range c.templates {
 		line, last := c.timelines[t.service], t.hits[len(t.hits)-1]
 		if at := line[last]; len(line)-last <= lastWords && w.Holds(at) && end-line[len(line)-1] > 2*beat && at != untimed {
-			if s := t.sampleFrom(at); stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down") {
+			if s := t.sampleFrom(at); stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down") && !c.startsAfter(t.service, last) {
 				a, words := cite(s, at)
 				a.Service, a.Kind, a.Symptom, a.Strength = t.service, anomaly.NewPattern, anomaly.Down, strength
 				a.What = fmt.Sprintf("it stopped, and its log ends with %s", words)
@@ -168,4 +168,12 @@ func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 		}
 	}
 	return found
+}
+
+// startsAfter reports whether a log says, after its entry of that number, that its program starts.
+func (c *corpus) startsAfter(log string, entry int) bool {
+	return slices.ContainsFunc(c.templates, func(t *template) bool {
+		last := t.hits[len(t.hits)-1]
+		return t.service == log && last > entry && starting().MatchString(t.sampleFrom(c.timelines[log][last]).text)
+	})
 }
