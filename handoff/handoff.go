@@ -40,6 +40,8 @@ type Handoff struct {
 	// Generated is the time of the last event: a handoff has no clock of its own.
 	Generated time.Time `json:"generated_at"`
 	Parent    string    `json:"parent,omitempty"`
+	// ForkOf is the session that this one ran again, with other settings.
+	ForkOf string `json:"fork_of,omitempty"`
 	// Authority is the statement under which the sources were asked, word for word.
 	Authority string `json:"operator_authority,omitempty"`
 	// Build is the program whose steps gave the verdict.
@@ -88,6 +90,9 @@ type Handoff struct {
 	Coverage       []artifacts.Check         `json:"coverage"`
 	Sent           []sessions.Disclosure     `json:"sent,omitempty"`
 	Notes          []sessions.Note           `json:"notes,omitempty"`
+	// Amendments and Questions are how the case went on after its first verdict, oldest first.
+	Amendments []Amendment `json:"amendments,omitempty"`
+	Questions  []Question  `json:"questions,omitempty"`
 }
 
 // Stopped says where an unfinished session stands and how to go on.
@@ -119,6 +124,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 		Narrative: report.Narrative, Model: report.Model,
 		Lines: report.Lines, Suppressed: report.Suppressed, Background: report.Background,
 		Closure: closure(state.Closure, state.ID), Precedents: report.Precedents,
+		Amendments: amendments(state, report), Questions: questions(state),
 		Path: report.Path, Stories: report.Stories, Hosts: report.Hosts, Items: report.Items, Children: report.Children,
 		Authority: survey.Authority, Briefing: survey.Briefing, Trace: survey.Trace, FinishReason: survey.FinishReason,
 		Timeline: report.Timeline, OpenQuestions: report.Questions, Assumptions: report.Assumptions,
@@ -137,6 +143,10 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 	}
 	if err != nil {
 		return Handoff{}, fmt.Errorf("build the handoff: %w", err)
+	}
+	if fork := state.Start.Fork; fork != nil {
+		h.ForkOf = fork.Of
+		h.Assumptions = append(h.Assumptions, "This is a fork of session "+fork.Of+". Each result that its settings do not affect was taken from there.")
 	}
 	for _, upgrade := range h.Upgrades {
 		h.Assumptions = append(h.Assumptions, fmt.Sprintf(

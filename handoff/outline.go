@@ -96,12 +96,15 @@ func (h Handoff) firstScreen() []section {
 	for i := range lead {
 		lead[i].lead = true
 	}
-	return append([]section{{heading: whatHappened, lines: h.happened()}, {heading: howSure, lines: h.sureness()}, notes}, lead...)
+	return append([]section{
+		{heading: "What changed", lead: true, lines: h.changed()}, {heading: whatHappened, lines: h.happened()}, {heading: howSure, lines: h.sureness()}, notes,
+	}, lead...)
 }
 
 func (h Handoff) detail() []section {
 	_, otherNotes := h.notes(h.defanger())
 	return append(h.storiesInDetail(), []section{
+		{heading: "Questions", lines: h.questions()},
 		{heading: "Written by a model", lines: h.narrative()},
 		otherNotes,
 		{heading: "Open questions", lines: items(h.OpenQuestions)},
@@ -113,6 +116,8 @@ func (h Handoff) detail() []section {
 		{heading: "Findings", layout: typeset.Tagged, lines: h.findings()},
 		{heading: "Suppressed", lines: h.suppressed()},
 		{heading: "Timeline", layout: typeset.Timeline, lines: h.timeline()},
+		{heading: "Earlier verdicts", lines: h.earlierVerdicts()},
+		{heading: "Earlier verdicts", lines: h.earlierVerdicts()},
 		{heading: "Background", lines: claims(h.Background)},
 		{heading: "The case", layout: typeset.Pairs, lines: h.facts()},
 		{heading: "Assumptions", lines: items(h.Assumptions)},

@@ -25,7 +25,7 @@ func (r *run) act(ctx context.Context, q question) error {
 	defer turn.(*sync.Mutex).Unlock()
 
 	var doubt error
-	for _, earlier := range r.state.Actions() {
+	for _, earlier := range append(r.state.Actions(), r.inherited...) {
 		if !earlier.Open() && !earlier.TookEffect() {
 			continue
 		}

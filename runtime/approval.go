@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -124,6 +125,13 @@ func notApproved(approval sessions.Approval, now time.Time) error {
 
 // propose binds an action, with all that it cites, to this session.
 func (r *run) propose(action artifacts.Action) *transcripts.Proposal {
+	if n := len(r.state.Amendments); n > 0 && r.state.Amendments[n-1].Proposal != nil {
+		// The same action keeps its digest, and so its approval, though other evidence now supports it.
+		before, now := *r.state.Amendments[n-1].Proposal, action
+		if now.Evidence = before.Action.Evidence; reflect.DeepEqual(now, before.Action) {
+			action = now
+		}
+	}
 	encoded, _ := transcripts.Marshal(action) // strings and a bool always encode
 	return &transcripts.Proposal{
 		Action:  action,

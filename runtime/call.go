@@ -31,7 +31,7 @@ func (r *run) answer(ctx context.Context, q question) (sessions.CallState, error
 			err = r.call(ctx, q, "")
 		}
 	case len(r.earlier) > 0 && q.poll == 0 && tool.accepts(r.earlier[askedFor(q.Tool, q.args)].Result):
-		err = r.reuse(q, *r.earlier[askedFor(q.Tool, q.args)].Result, "it was answered before the steps were started again")
+		err = r.reuse(q, *r.earlier[askedFor(q.Tool, q.args)].Result, "it has been answered before")
 	case tool.accepts(r.recording[q.Key]):
 		err = r.reuse(q, *r.recording[q.Key], "the session's recording answers it")
 	default:

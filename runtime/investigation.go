@@ -21,6 +21,8 @@ type Investigation struct {
 	// Steps run in order. No two may share a name or a type of artifact.
 	Steps []Step
 	Tools []Binding
+	// Answer, if it is set, is the step that answers [Runtime.Ask]. Its name is transcripts.AnswerStep.
+	Answer Step
 	// Rounds is the budget for [Scope.Again]. Less than 2 allows one round.
 	Rounds int
 	// Children lists the kinds that its steps may open with [Investigate]. One that has
@@ -64,6 +66,9 @@ func (inv Investigation) Schemas() map[string]*verifiers.Schema {
 	for _, step := range inv.Steps {
 		schemas["step."+step.name] = verifiers.SchemaOf(step.artifact)
 	}
+	if inv.Answer.name != "" {
+		schemas["step."+inv.Answer.name] = verifiers.SchemaOf(inv.Answer.artifact)
+	}
 	for _, tool := range inv.Tools {
 		schemas["tool."+tool.Name+".args"] = tool.args
 		schemas["tool."+tool.Name+".result"] = tool.result
@@ -82,6 +87,9 @@ func (inv Investigation) stepNames() []string {
 func (inv Investigation) step(name string) (Step, error) {
 	if i := slices.Index(inv.stepNames(), name); i >= 0 {
 		return inv.Steps[i], nil
+	}
+	if name == inv.Answer.name {
+		return inv.Answer, nil
 	}
 	return Step{}, fmt.Errorf("this release's %s investigation has no step %q", inv.Kind, name)
 }

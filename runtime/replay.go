@@ -124,7 +124,7 @@ func (r *replay) check(ctx context.Context, event *transcripts.Event, data trans
 		if data.Upgrade != nil {
 			return r.begin(data.Build, data.Upgrade.Steps)
 		}
-	case transcripts.CheckpointWritten:
+	case transcripts.CheckpointWritten, transcripts.QuestionAsked:
 		r.prompts = nil
 	case transcripts.PermissionDecision:
 		if slices.Contains(modelTools, data.Tool) && !slices.Contains(r.prompts, data.Key) {

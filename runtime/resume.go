@@ -88,18 +88,11 @@ func (r *run) accept(how Resumption) (due bool, _ error) {
 	if r.state.Status == sessions.Complete && how.Outcome == "" && (!how.RetryFailed || len(r.state.Report().Checks(artifacts.Failed)) == 0) {
 		return false, r.session.Sync() // the run that finished the session may have died before its last
 	}
-	if r.Store.Foreign(r.state.ID) {
-		return false, fmt.Errorf("session %s: %w", r.state.ID, sessions.ErrForeign)
-	}
-	if err := r.refusal(); err != nil {
+	resumed, err := r.resumption()
+	if err != nil {
 		return false, err
 	}
-	resumed := transcripts.ResumeStarted{
-		RetryFailed: how.RetryFailed, Offline: r.Offline, NoThirdParty: r.NoThirdParty, Build: r.build(r.investigation),
-	}
-	if resumed.Upgrade, err = r.upgrade(); err != nil {
-		return false, err
-	}
+	resumed.RetryFailed = how.RetryFailed && r.state.Asking() == nil
 	if how.Outcome != "" {
 		if err := r.decideOutcome(how); err != nil {
 			return false, err
@@ -108,8 +101,23 @@ func (r *run) accept(how Resumption) (due bool, _ error) {
 	return true, r.session.Append("", resumed)
 }
 
+// resumption returns the event with which this build takes the session up, if it may.
+func (r *run) resumption() (resumed transcripts.ResumeStarted, err error) {
+	if r.Store.Foreign(r.state.ID) {
+		return resumed, fmt.Errorf("session %s: %w", r.state.ID, sessions.ErrForeign)
+	}
+	if err := r.refusal(); err != nil {
+		return resumed, err
+	}
+	resumed = transcripts.ResumeStarted{Offline: r.Offline, NoThirdParty: r.NoThirdParty, Build: r.build(r.investigation)}
+	if r.state.Asking() == nil { // a question must not change the verdict
+		resumed.Upgrade, err = r.upgrade()
+	}
+	return resumed, err
+}
+
 func (r *run) goOn(ctx context.Context) error {
-	if r.state.Retries > 0 || len(r.state.Upgrades) > 0 {
+	if (r.state.Retries+len(r.state.Upgrades)+len(r.state.Amendments) > 0 || r.state.Start.Fork != nil) && r.state.Asking() == nil {
 		if err := r.recall(); err != nil {
 			return err
 		}

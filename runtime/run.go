@@ -19,9 +19,11 @@ type run struct {
 	session       *sessions.Session
 	state         *sessions.SessionArtifactContext
 	tools         map[string]Binding
-	// earlier holds, after a retry or an upgrade, the reads that need not be made
-	// again, by askedFor.
-	earlier map[string]sessions.CallState
+	// earlier holds the reads that need not be made again, by askedFor: those from before
+	// the steps were started again, or those of the session that this is a fork of.
+	earlier reads
+	// inherited holds the actions of the session that this is a fork of.
+	inherited []sessions.CallState
 	// recording answers in place of services, if the settings name one.
 	recording map[string]*transcripts.ToolResult
 	// beforeUpgrade holds the keys of the actions that an earlier build requested.
@@ -67,7 +69,7 @@ func (r *run) steps(ctx context.Context) error {
 		}
 	}
 	var finished transcripts.SessionFinished
-	if action := r.state.Report().Action; action != nil && action.NeedsApproval {
+	if action := r.state.Report().Action; action != nil && action.NeedsApproval && r.state.Asking() == nil {
 		finished.Proposal = r.propose(*action)
 	}
 	if err := r.session.Append("", finished); err != nil {
@@ -118,7 +120,7 @@ func (r *run) onward(again string) transcripts.CheckpointWritten {
 		return transcripts.CheckpointWritten{Next: again, NextRound: r.state.Round + 1}
 	}
 	checkpoint := transcripts.CheckpointWritten{NextRound: r.state.Round}
-	if steps, i := r.state.Start.Steps, slices.Index(r.state.Start.Steps, r.state.Step); i+1 < len(steps) {
+	if steps, i := r.state.Start.Steps, slices.Index(r.state.Start.Steps, r.state.Step); i >= 0 && i+1 < len(steps) {
 		checkpoint.Next = steps[i+1]
 	}
 	return checkpoint

@@ -85,7 +85,11 @@ func (rt *Runtime) Create(req Request) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	id = cmp.Or(req.ID, sessions.NewID(rt.now()))
+	return rt.create(req.ID, start)
+}
+
+func (rt *Runtime) create(id string, start transcripts.SessionStarted) (string, error) {
+	id = cmp.Or(id, sessions.NewID(rt.now()))
 	session, err := rt.Store.Create(id, start, rt.Hooks)
 	if err != nil {
 		return "", err

@@ -11,6 +11,7 @@ import (
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
+	"github.com/casebook/casebook/verifiers"
 )
 
 // parallelCalls bounds the branches of one Each that run at a time.
@@ -46,8 +47,22 @@ func Artifact[T any](s *Scope) T {
 	return artifact
 }
 
-// Started is when the session began. It is the only time of day that a step has.
-func (s *Scope) Started() time.Time { return s.attempt.state.Started }
+// Previous is [Artifact] as it stood before the case was last amended. It is the zero
+// T if the case never was, or if this build cannot read what stood then.
+func Previous[T any](s *Scope) (artifact T) {
+	for _, step := range s.attempt.investigation.Steps {
+		if was, ok := s.attempt.state.Previous(step.name); ok && step.artifact == reflect.TypeFor[T]() && fits(verifiers.SchemaOf(step.artifact), was.Data) == nil {
+			_ = s.decode("the earlier artifact of step "+step.name, was.Data, &artifact) // a fault stops the run
+		}
+	}
+	return artifact
+}
+
+// Question returns what the answering step is asked.
+func (s *Scope) Question() transcripts.QuestionAsked { return s.attempt.state.Asking().QuestionAsked }
+
+// Started is when the session began, or last looked again. It is the only time of day that a step has.
+func (s *Scope) Started() time.Time { return s.attempt.state.AsOf }
 
 // Offline reports whether nothing may leave this machine. The runtime sees to that
 // for services; a step passes it on to a program that might download something.

@@ -1,9 +1,7 @@
 package runtime
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -145,43 +143,4 @@ func (b Binding) accepts(recorded *transcripts.ToolResult) bool {
 	}
 	unchanged := recorded.Stamp == b.stamp() || recorded.Stamp == "" && b.revision == 1 && b.Rules == nil
 	return unchanged && fits(b.result, recorded.Result) == nil
-}
-
-// askedFor is the same for two calls that differ only in the order of their members.
-func askedFor(tool string, args json.RawMessage) string {
-	var value any
-	decoder := json.NewDecoder(bytes.NewReader(args))
-	decoder.UseNumber()
-	if decoder.Decode(&value) == nil {
-		args, _ = json.Marshal(value) // what was decoded encodes
-	}
-	return transcripts.CallKey(tool, args, 0)
-}
-
-// recall gathers what the session knew when its steps were last started again. The
-// state holds only the unfinished step's calls, so this reads the transcript once more.
-func (r *run) recall() error {
-	kept := map[string]sessions.CallState{}
-	r.beforeUpgrade = map[string]bool{}
-	_, err := r.Store.Scan(r.state.ID, func(before *sessions.SessionArtifactContext, _ transcripts.Event, data transcripts.Data) error {
-		resumed, _ := data.(transcripts.ResumeStarted)
-		if _, commits := data.(transcripts.CheckpointWritten); !commits && !resumed.Restarts() {
-			return nil
-		}
-		for _, call := range before.Calls() {
-			if call.Result != nil && !call.Result.Partial && call.Asked.Poll == 0 {
-				kept[askedFor(call.Asked.Tool, call.Asked.Args)] = call
-			}
-		}
-		if resumed.Restarts() {
-			r.earlier = maps.Clone(kept)
-		}
-		if resumed.Upgrade != nil {
-			for _, action := range before.Actions() {
-				r.beforeUpgrade[action.Asked.Key] = true
-			}
-		}
-		return nil
-	})
-	return err
 }

@@ -32,11 +32,13 @@ const (
 // be read from other goroutines.
 type SessionArtifactContext struct {
 	ID string
-	// Start is the first event, with its settings as any resume has narrowed them,
-	// and its steps, skills and build as any upgrade has replaced them.
+	// Start is the first event, with its settings as any resume has narrowed them, its steps,
+	// skills and build as any upgrade has replaced them, and its input as last amended.
 	Start transcripts.SessionStarted
 	// Started and Updated are the times of the first event and the last.
 	Started, Updated time.Time
+	// AsOf is the time of day that the steps have. It is Started, unless the case has looked again or is a fork.
+	AsOf time.Time
 	// Seq and Head are the number and the hash of the last event.
 	Seq  int
 	Head string
@@ -54,6 +56,11 @@ type SessionArtifactContext struct {
 	// Upgrades lists the times that a new build ran the steps again.
 	Upgrades []Upgrade
 
+	// Amendments lists the times that the finished case was reasoned again.
+	Amendments []Amendment
+	// Questions lists those that were put to it. See [SessionArtifactContext.Asking].
+	Questions []Question
+
 	// Closure is nil until a person has said what really happened.
 	Closure *Closure
 
@@ -65,8 +72,10 @@ type SessionArtifactContext struct {
 	Sent []Disclosure
 
 	artifacts  map[string]Artifact
+	previous   map[string]Artifact // as they were before the last amendment
 	evidence   map[artifacts.EvidenceID]artifacts.Evidence
 	offered    *offer
+	asking     bool
 	checkpoint checkpoints.Checkpoint
 
 	mu        sync.Mutex // guards what follows

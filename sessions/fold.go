@@ -61,6 +61,10 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 		if c.Step != "" {
 			return fmt.Errorf("the session finishes before step %q has", c.Step)
 		}
+		if c.asking {
+			c.endQuestion(nil)
+			break
+		}
 		c.Status = Complete
 		c.propose(data.Proposal)
 		maps.DeleteFunc(c.artifacts, func(_ string, a Artifact) bool { return a.Stale })
@@ -72,6 +76,8 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 		c.Notes = append(c.Notes, Note{NoteAdded: data, Time: event.Time})
 	case transcripts.CaseClosed:
 		return c.close(event, data)
+	case transcripts.QuestionAsked:
+		return c.ask(event, data)
 	case transcripts.LogRecovered:
 	default:
 		return fmt.Errorf("%s names no step", event.Type)
@@ -96,6 +102,10 @@ func (c *SessionArtifactContext) applyToStep(event transcripts.Event, data trans
 	case transcripts.CheckpointWritten:
 		return c.commit(event, data)
 	case transcripts.StepFailed:
+		if c.asking {
+			c.endQuestion(&data.Failure)
+			break
+		}
 		c.Status, c.Failure = Failed, &data.Failure
 	default:
 		return c.applyToCall(event, data)
@@ -107,7 +117,10 @@ func (c *SessionArtifactContext) begin(event transcripts.Event, start transcript
 	if len(start.Steps) == 0 {
 		return errors.New("the session has no steps")
 	}
-	c.ID, c.Start, c.Started = event.Session, start, event.Time
+	c.ID, c.Start, c.Started, c.AsOf = event.Session, start, event.Time, event.Time
+	if start.Fork != nil {
+		c.AsOf = start.Fork.AsOf
+	}
 	c.Status, c.Step, c.Round = Incomplete, start.Steps[0], 1
 	c.artifacts = map[string]Artifact{}
 	c.evidence = map[artifacts.EvidenceID]artifacts.Evidence{}
@@ -119,6 +132,14 @@ func (c *SessionArtifactContext) begin(event transcripts.Event, start transcript
 }
 
 func (c *SessionArtifactContext) resume(event transcripts.Event, resumed transcripts.ResumeStarted) error {
+	if c.asking && resumed.Restarts() {
+		return errors.New("it starts the steps again while a question is being answered")
+	}
+	if resumed.Amendment != nil {
+		if err := c.amend(event, *resumed.Amendment); err != nil {
+			return err
+		}
+	}
 	if upgrade := resumed.Upgrade; upgrade != nil {
 		if len(upgrade.Steps) == 0 {
 			return errors.New("the upgrade has no steps")
@@ -176,7 +197,11 @@ func (c *SessionArtifactContext) commit(event transcripts.Event, data transcript
 			return fmt.Errorf("the artifact cites %s, which no tool made", id)
 		}
 	}
-	c.artifacts[event.Step] = Artifact{Step: event.Step, Data: c.offered.Artifact, Report: carrier.Report}
+	if c.asking {
+		c.Asking().Answer = &carrier.Report
+	} else {
+		c.artifacts[event.Step] = Artifact{Step: event.Step, Data: c.offered.Artifact, Report: carrier.Report}
+	}
 	c.checkpoint = checkpoints.Checkpoint{
 		Session: c.ID, Seq: event.Seq, Hash: event.Hash, Time: event.Time, Step: event.Step, Next: data.Next,
 	}
@@ -187,7 +212,9 @@ func (c *SessionArtifactContext) commit(event transcripts.Event, data transcript
 
 // forgetStep drops all of the step under way but its open actions, which must be settled.
 func (c *SessionArtifactContext) forgetStep() {
-	c.offered, c.proposal = nil, nil
+	if c.offered = nil; !c.asking {
+		c.proposal = nil
+	}
 	maps.DeleteFunc(c.calls, func(_ string, call CallState) bool { return !call.Open() })
 	for key, call := range c.calls {
 		call.Carried = true

@@ -4,6 +4,8 @@
 package steps
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
 	"github.com/casebook/casebook/internal/file/cape"
@@ -12,10 +14,12 @@ import (
 	public "github.com/casebook/casebook/internal/lookup/osint"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
+	"github.com/casebook/casebook/steps/alert"
 	alerttools "github.com/casebook/casebook/steps/alert/tools"
 	"github.com/casebook/casebook/steps/batch"
 	"github.com/casebook/casebook/steps/file"
 	filetools "github.com/casebook/casebook/steps/file/tools"
+	"github.com/casebook/casebook/steps/incident"
 	incidenttools "github.com/casebook/casebook/steps/incident/tools"
 	memorytools "github.com/casebook/casebook/steps/internal/memory/tools"
 	"github.com/casebook/casebook/steps/kit"
@@ -64,4 +68,15 @@ func All(c Config) []runtime.Investigation {
 // their values to the runtime as its Secrets.
 func KeyVariables() []string {
 	return slices.Concat(intel.KeyVariables(), public.KeyVariables(), cape.KeyVariables, monitor.KeyVariables)
+}
+
+// AddEvidence returns the amendment that gives an incident or an alert more files, for runtime.Runtime.Amend.
+func AddEvidence(ctx context.Context, to *sessions.SessionArtifactContext, paths ...string) (runtime.Amendment, error) {
+	switch to.Start.Kind {
+	case incident.Kind:
+		return incidenttools.Add(ctx, to, paths...)
+	case alert.Kind:
+		return alerttools.Add(ctx, to, paths...)
+	}
+	return runtime.Amendment{}, fmt.Errorf("session %s is of the kind %s, and only an incident or an alert takes more evidence", to.ID, to.Start.Kind)
 }

@@ -48,6 +48,7 @@ func Types() map[string]Data {
 
 var everyType = []Data{
 	SessionStarted{}, ResumeStarted{}, LogRecovered{}, SessionFinished{}, NoteAdded{}, ApprovalResolved{}, ProposalRenewed{}, CaseClosed{},
+	QuestionAsked{},
 	StepStarted{}, VerifierRequest{}, VerifierResult{}, CheckpointWritten{}, StepFailed{},
 	PermissionDecision{}, ToolRequest{}, ToolResult{}, ToolFailed{}, OutcomeDecided{}, WaitStarted{}, ModelStep{},
 }

@@ -19,9 +19,18 @@ type SessionStarted struct {
 	// Parent is the session of the batch that this one is part of, or of the case
 	// that it reports on.
 	Parent string `json:"parent,omitempty"`
-	Build  Build  `json:"build,omitzero"`
+	// Fork is set if the session runs another again, with other settings.
+	Fork  *Fork `json:"fork,omitempty"`
+	Build Build `json:"build,omitzero"`
 	// Unknown names a setting that this build cannot read. It is never written.
 	Unknown string `json:"-"`
+}
+
+// Fork names the session whose recorded results a new one may use.
+type Fork struct {
+	Of string `json:"of"`
+	// AsOf is the time of day that its steps had.
+	AsOf time.Time `json:"as_of"`
 }
 
 // Build identifies the program that runs a session. Format version 1 recorded none.
@@ -99,12 +108,37 @@ type ResumeStarted struct {
 	Build Build `json:"build,omitzero"`
 	// Upgrade is set if this build cannot go on from the earlier one's steps.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// Amendment is set if a finished case is to be reasoned again.
+	Amendment *Amendment `json:"amendment,omitempty"`
 	// Unknown names a setting that this build cannot read. It is never written.
 	Unknown string `json:"-"`
 }
 
 // Restarts reports whether the session goes back to its first step.
-func (r ResumeStarted) Restarts() bool { return r.RetryFailed || r.Upgrade != nil }
+func (r ResumeStarted) Restarts() bool {
+	return r.RetryFailed || r.Upgrade != nil || r.Amendment != nil
+}
+
+// Amendment starts a finished session again at its first step, on more or later evidence.
+type Amendment struct {
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+	// Input replaces the session's.
+	Input json.RawMessage `json:"input"`
+	// Fresh moves the steps' time of day to now, so that running systems are read again.
+	Fresh bool `json:"fresh,omitempty"`
+}
+
+// AnswerStep names the step that answers a question. It is in no session's list of steps.
+const AnswerStep = "answer"
+
+// QuestionAsked puts a question to a finished case. The [AnswerStep] follows.
+type QuestionAsked struct {
+	By   string `json:"by"`
+	Text string `json:"text"`
+	// ReportOnly says that another build made the artifacts, so that only their reports can be read.
+	ReportOnly bool `json:"report_only,omitempty"`
+}
 
 // Upgrade starts a session again at the first step of the resuming build. The
 // results that still fit are kept.
@@ -170,4 +204,5 @@ func (LogRecovered) eventType() string     { return "log_recovered" }
 func (SessionFinished) eventType() string  { return "session_finished" }
 func (ApprovalResolved) eventType() string { return "approval_resolved" }
 func (ProposalRenewed) eventType() string  { return "proposal_renewed" }
+func (QuestionAsked) eventType() string    { return "question_asked" }
 func (NoteAdded) eventType() string        { return "note_added" }

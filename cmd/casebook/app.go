@@ -39,6 +39,8 @@ type app struct {
 	rateShare        share
 	rulesDir         string
 	noInstalledRules bool
+	// offline and noThirdParty are the flags of a command that goes on with a case.
+	offline, noThirdParty bool
 	// origins says where each setting that is set came from.
 	origins map[string]string
 	// parsed is set once the command line has been accepted.

@@ -63,8 +63,9 @@ verdict reached --fail-on; 130 interrupted and resumable.`,
 			root.AddCommand(command)
 		}
 	}
-	group("Investigate:", a.incidentCommand(), a.recheckCommand(), a.alertCommand(), a.fileCommand(), a.osintCommand(), a.resumeCommand(), a.demoCommand())
-	group("Read and decide:", a.listCommand(), a.searchCommand(), a.showCommand(), a.handoffCommand(), a.diffCommand(), a.pivotCommand(), a.noteCommand(), a.decideCommand(true), a.decideCommand(false), a.renewCommand(), a.closeCommand(), a.deleteCommand())
+	group("Investigate:", a.incidentCommand(), a.alertCommand(), a.fileCommand(), a.osintCommand(), a.demoCommand())
+	group("Go on with a case:", a.addCommand(), a.askCommand(), a.noteCommand(), a.recheckCommand(), a.closeCommand(), a.forkCommand(), a.resumeCommand())
+	group("Read and decide:", a.listCommand(), a.searchCommand(), a.showCommand(), a.handoffCommand(), a.diffCommand(), a.pivotCommand(), a.decideCommand(true), a.decideCommand(false), a.renewCommand(), a.deleteCommand())
 	group("Share:", a.exportCommand(), a.importCommand())
 	group("Serve a team:", a.serveCommand(), a.workerCommand(), a.tokenCommand(), a.mcpCommand())
 	group("Check:", a.verifyCommand(), a.replayCommand(), a.evalCommand())

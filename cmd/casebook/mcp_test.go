@@ -37,7 +37,7 @@ func TestOfficialMCPClientDrivesAnInvestigation(t *testing.T) {
 	for _, tool := range offered.Tools {
 		names = append(names, tool.Name)
 	}
-	if got := strings.Join(names, " "); got != "get_evidence get_handoff investigate_alert investigate_file investigate_incident investigate_osint resume search" {
+	if got := strings.Join(names, " "); got != "add_evidence ask get_evidence get_handoff investigate_alert investigate_file investigate_incident investigate_osint resume search" {
 		t.Errorf("it offers: %s", got)
 	}
 

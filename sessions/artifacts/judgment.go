@@ -3,6 +3,8 @@ package artifacts
 import (
 	"slices"
 	"time"
+
+	"github.com/casebook/casebook/internal/base/text"
 )
 
 // Severity says how much something matters.
@@ -145,4 +147,26 @@ func SeverityOf(label string) Severity {
 		return Info
 	}
 	return Severity(label)
+}
+
+// Cause is the suspect that the verdict names, or "".
+func (v Verdict) Cause() string {
+	if v.Abstained || len(v.Suspects) == 0 {
+		return ""
+	}
+	return v.Suspects[0].Service
+}
+
+// Agrees reports whether two verdicts have the same label and cause.
+func (v Verdict) Agrees(other Verdict) bool {
+	return v.Label == other.Label && v.Cause() == other.Cause()
+}
+
+// GoneCheck names the gap that earlier files leave, if any had moved or changed when a case was given more.
+func GoneCheck(names []string) []Check {
+	if len(names) == 0 {
+		return nil
+	}
+	return []Check{{Name: "earlier files", State: Skipped, Reason: "what was recorded of " + text.Some(names, 5) +
+		" stands, but could not be read again beside the new evidence, since it has moved or changed; add it from where it is now"}}
 }

@@ -20,12 +20,17 @@ func (r Report) Triggers() []Trigger {
 	slices.SortStableFunc(findings, func(a, b Finding) int { return b.Severity.Rank() - a.Severity.Rank() })
 	var triggers []Trigger
 	for _, f := range findings {
-		t := Trigger{Signal: f.Signal, Entity: cmp.Or(r.Fact("sha256"), f.actor())}
-		if t.Entity != "" && f.Severity != Info && f.Signal != "change_before_onset" && !slices.Contains(triggers, t) {
+		if t, ok := r.TriggerOf(f); ok && !slices.Contains(triggers, t) {
 			triggers = append(triggers, t)
 		}
 	}
 	return triggers
+}
+
+// TriggerOf returns a finding's trigger, if it has one.
+func (r Report) TriggerOf(f Finding) (Trigger, bool) {
+	t := Trigger{Signal: f.Signal, Entity: cmp.Or(r.Fact("sha256"), f.actor())}
+	return t, t.Entity != "" && f.Severity != Info && f.Signal != "change_before_onset"
 }
 
 // actor prefers who did something to where it was done, and a client to its proxy.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
+	"github.com/casebook/casebook/steps/internal/answer"
 )
 
 // Kind names this investigation.
@@ -27,7 +28,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("enrich", enrich),
 			runtime.NewStep("report", report, riskMeetsFloor),
 		},
-		Tools: tools,
+		Answer: answer.Step(knowledge),
+		Tools:  tools,
 
 		EarnsAllClear: true,
 	}
@@ -38,6 +40,8 @@ type Input struct {
 	Sources []Source `json:"sources" jsonschema:"minItems=1"`
 	Ruleset Ruleset  `json:"ruleset,omitzero"`
 	Reading Reading  `json:"reading,omitzero"`
+	// Gone names the logs that had moved or changed when more were added.
+	Gone []string `json:"gone,omitempty"`
 	// Lookups is the most indicators that outside services are asked about.
 	Lookups int `json:"lookups"`
 }

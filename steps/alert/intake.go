@@ -45,6 +45,7 @@ func intake(s *runtime.Scope) (loadedRules, error) {
 			a.Report.Facts = append(a.Report.Facts, artifacts.Fact{Name: "unusable", Value: check.Name + ": " + check.Reason})
 		}
 	}
+	a.Report.Coverage = append(a.Report.Coverage, artifacts.GoneCheck(input.Gone)...)
 	if r := input.Reading; !r.Since.IsZero() || !r.Until.IsZero() {
 		a.Report.Facts = append(a.Report.Facts, artifacts.Fact{Name: "period", Value: fmt.Sprintf("from %s to %s", calls.Bound(r.Since, "the start"), calls.Bound(r.Until, "the end"))})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/steps/internal/answer"
 )
 
 // Kind names this investigation.
@@ -28,7 +29,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("dynamic", observe),
 			runtime.NewStep("verdict", judge, benignWasSeen),
 		},
-		Tools: tools,
+		Answer: answer.Step(nil),
+		Tools:  tools,
 
 		EarnsAllClear: true,
 	}

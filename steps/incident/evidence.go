@@ -25,12 +25,14 @@ const (
 type dossier struct {
 	Read []calls.Target `json:"read,omitempty"`
 	// Seen gathers the page and every reading.
-	Seen      cause.Evidence            `json:"seen"`
-	Runbook   calls.Runbook             `json:"runbook,omitzero"`
-	Examined  []artifacts.Claim         `json:"examined,omitempty"`
-	Quotes    []calls.Quote             `json:"quotes,omitempty"`
-	Workloads map[string]calls.Workload `json:"workloads,omitempty"`
-	Report    artifacts.Report          `json:"report"`
+	Seen cause.Evidence `json:"seen"`
+	// Asked has what was asked of files, so that the answers can be had again if the files go.
+	Asked     map[calls.Target][]calls.Query `json:"asked,omitempty"`
+	Runbook   calls.Runbook                  `json:"runbook,omitzero"`
+	Examined  []artifacts.Claim              `json:"examined,omitempty"`
+	Quotes    []calls.Quote                  `json:"quotes,omitempty"`
+	Workloads map[string]calls.Workload      `json:"workloads,omitempty"`
+	Report    artifacts.Report               `json:"report"`
 }
 
 func gather(s *runtime.Scope) (dossier, error) {
@@ -41,6 +43,9 @@ func gather(s *runtime.Scope) (dossier, error) {
 	d := runtime.Artifact[dossier](s)
 	if len(d.Read) == 0 {
 		d.Seen = readPage(s, page)
+	}
+	if d.Asked == nil {
+		d.Asked = map[calls.Target][]calls.Query{}
 	}
 	switch next.Target {
 	case calls.ChangesTarget:

@@ -12,6 +12,7 @@ import (
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
+	"github.com/casebook/casebook/steps/internal/answer"
 )
 
 // Kind names this investigation.
@@ -34,6 +35,7 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("recommendation", recommend),
 			runtime.NewStep("action", propose, actionFollowsHypothesis, actionHasOwner),
 		},
+		Answer: answer.Step(knowledge),
 		Tools:  tools,
 		Rounds: 13,
 
@@ -47,6 +49,8 @@ type Input struct {
 	// Evidence lists the files and git repositories that may be read.
 	Evidence []artifacts.File `json:"evidence,omitempty"`
 	Live     Live             `json:"live,omitzero"`
+	// Gone names the files that had moved or changed when more evidence was added.
+	Gone []string `json:"gone,omitempty"`
 	// Zone is that of times which have none: a name such as Europe/Paris, or an offset. It is UTC if empty.
 	Zone string `json:"zone,omitempty"`
 	// DayFirst reads 03/04/2026 as the third of April.

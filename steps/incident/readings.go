@@ -44,13 +44,34 @@ func (d *dossier) readSigns(s *runtime.Scope, target calls.Target, assessed asse
 	case calls.JaegerTarget:
 		tool, q.Until, q.Live = calls.QueryJaeger, s.Started(), calls.Only(live, calls.TracesTarget)
 	case calls.ClusterTarget:
-		tool, q.Live = calls.ReadCluster, calls.Only(live, calls.KubernetesTarget)
+		tool, q.Until, q.Live = calls.ReadCluster, s.Started(), calls.Only(live, calls.KubernetesTarget)
 	case calls.PodLogsTarget:
+		q.Until = s.Started()
 		if tool, q.Live, q.Focus = calls.ReadPodLogs, calls.Only(live, calls.KubernetesTarget), d.suspectWorkloads(s); len(q.Focus) == 0 {
 			d.cover(target, artifacts.Skipped, "no workload is suspect")
 			return
 		}
 	}
+	if len(q.Files) == 0 {
+		d.ask(s, target, tool, q)
+		return
+	}
+	// Files are read together. If one has gone, the question that it was part of is put again as it was, and has its recorded answer.
+	for _, earlier := range runtime.Previous[dossier](s).Asked[target] {
+		if slices.ContainsFunc(slices.Concat(earlier.Files, earlier.Logs), func(f artifacts.File) bool { return slices.Contains(input.Gone, f.Name) }) {
+			q.Files = slices.DeleteFunc(q.Files, func(f artifacts.File) bool { return slices.Contains(earlier.Files, f) })
+			d.Asked[target] = append(d.Asked[target], earlier)
+		}
+	}
+	if q.Logs = slices.DeleteFunc(q.Logs, func(f artifacts.File) bool { return slices.Contains(input.Gone, f.Name) }); len(q.Files) > 0 {
+		d.Asked[target] = append(d.Asked[target], q)
+	}
+	for _, q := range d.Asked[target] {
+		d.ask(s, target, tool, q)
+	}
+}
+
+func (d *dossier) ask(s *runtime.Scope, target calls.Target, tool runtime.Tool[calls.Query, calls.Reading], q calls.Query) {
 	reading, err := tool.Call(s, q)
 	if err != nil {
 		d.Report.Coverage = append(d.Report.Coverage, runtime.Gap(target.Noun(), err))

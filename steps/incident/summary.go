@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/cause"
+	"github.com/casebook/casebook/internal/read/timestamp"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/internal/calls"
@@ -24,9 +25,7 @@ type summary struct {
 // verified already, and nothing here can change it.
 func summarise(s *runtime.Scope) (summary, error) {
 	h := runtime.Artifact[hypothesis](s).Report
-	d := runtime.Artifact[dossier](s)
-	p := pivots{page: runtime.Input[Input](s).Page, assessed: runtime.Artifact[assessment](s), services: d.services()}
-	p.services = distinct(append(p.services, p.page.Service))
+	p := newPivots(s)
 
 	story := runtime.Story{Verdict: *h.Verdict, Names: p.services}
 	for _, suspect := range h.Verdict.Suspects {
@@ -48,6 +47,12 @@ type pivots struct {
 	page     Page
 	assessed assessment
 	services []string
+	locale   timestamp.Locale
+}
+
+func newPivots(s *runtime.Scope) pivots {
+	input, d := runtime.Input[Input](s), runtime.Artifact[dossier](s)
+	return pivots{page: input.Page, assessed: runtime.Artifact[assessment](s), services: distinct(append(d.services(), input.Page.Service)), locale: input.locale()}
 }
 
 type aboutService struct {
@@ -82,7 +87,7 @@ func (p pivots) series(s *runtime.Scope, about aboutService) ([]artifacts.Claim,
 		return nil, errUnknownService
 	}
 	found, err := calls.InspectService.Call(s, calls.ServiceQuery{Service: about.Service, Query: calls.Query{
-		Files: p.assessed.files(calls.MetricsTarget), Start: p.page.StartedAt, Paged: p.page.Service, Services: p.services,
+		Files: p.assessed.files(calls.MetricsTarget), Start: p.page.StartedAt, Paged: p.page.Service, Services: p.services, Locale: p.locale,
 	}})
 	return found.Series, err
 }
@@ -92,7 +97,7 @@ func (p pivots) changes(s *runtime.Scope, about aboutService) (claims []artifact
 		return nil, errUnknownService
 	}
 	for _, answer := range runtime.CallEach(s, calls.ReadChanges, p.assessed.files(calls.ChangesTarget), func(f artifacts.File) calls.ChangesQuery {
-		return calls.ChangesQuery{File: f, Since: p.page.StartedAt.Add(-longLookBack), Until: p.page.StartedAt.Add(lookAhead)}
+		return calls.ChangesQuery{File: f, Since: p.page.StartedAt.Add(-longLookBack), Until: p.page.StartedAt.Add(lookAhead), Locale: p.locale}
 	}) {
 		err = errors.Join(err, answer.Err)
 		for _, c := range answer.Value.Changes {

@@ -50,6 +50,7 @@ func triage(s *runtime.Scope) (assessment, error) {
 
 	a := assessment{Severity: cmp.Or(page.SeverityHint, severity(said)), BlastRadius: blastRadius(said)}
 	a.Sources, a.Report.Coverage = survey(s, input.Evidence)
+	a.Report.Coverage = append(a.Report.Coverage, artifacts.GoneCheck(input.Gone)...)
 	a.Report.Facts = known(page, a)
 	a.Report.Questions = missing(input, a)
 	a.Report.Assumptions = page.Notes

@@ -7,6 +7,7 @@ package osint
 
 import (
 	"github.com/casebook/casebook/runtime"
+	answering "github.com/casebook/casebook/steps/internal/answer"
 )
 
 // Kind names this investigation.
@@ -23,7 +24,8 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 			runtime.NewStep("collect", collect),
 			runtime.NewStep("briefing", brief, briefingIsCited),
 		},
-		Tools: tools,
+		Answer: answering.Step(nil),
+		Tools:  tools,
 
 		EarnsAllClear: true,
 	}

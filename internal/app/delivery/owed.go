@@ -50,7 +50,7 @@ func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([
 func standing(state *sessions.SessionArtifactContext, now time.Time) (sessions.Approval, bool) {
 	approval, _ := state.Approval()
 	d := approval.Decision
-	return approval, state.Status == sessions.Complete && d != nil && d.Approved && now.Before(d.Expires)
+	return approval, state.Concluded() && d != nil && d.Approved && now.Before(d.Expires)
 }
 
 // event is the body of a summary or an approved action.

@@ -48,6 +48,14 @@ type (
 	sessionArgs struct {
 		Session string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
 	}
+	addArgs struct {
+		Session string   `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
+		Paths   []string `json:"paths" jsonschema:"the files or folders to add"`
+	}
+	askArgs struct {
+		Session  string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
+		Question string `json:"question" jsonschema:"name a service, a host, a user, an address or a time in UTC"`
+	}
 	handoffArgs struct {
 		Session string `json:"session" jsonschema:"a session's id, or a unique start or end of it"`
 		JSON    bool   `json:"json,omitempty" jsonschema:"return every field as JSON, which is about twice as long"`
@@ -86,6 +94,8 @@ func New(d *desk.Desk, version string) *mcp.Server {
 		return desk.Order{Domain: a.Domain, Authority: a.Authority}
 	})
 	mcp.AddTool(s, investigates("resume", "Go on with an interrupted session, and return its handoff."), t.resume)
+	mcp.AddTool(s, investigates("add_evidence", "Give a finished incident or alert more files, and return its revised handoff."), t.add)
+	mcp.AddTool(s, investigates("ask", "Answer a question from a finished case's evidence, with citations."), t.ask)
 	mcp.AddTool(s, reads("get_handoff", "Return a session's report."), t.handoff)
 	mcp.AddTool(s, reads("get_evidence", "Return cited evidence with the call that saw it and the lines around it."), t.evidence)
 	mcp.AddTool(s, reads("search", "Find past cases, newest first."), t.search)
@@ -118,6 +128,39 @@ func (t tools) resume(ctx context.Context, call *mcp.CallToolRequest, args sessi
 		return nil, nil, err
 	}
 	return t.ended(t.reporting(ctx, call).Resume(ctx, id, runtime.Resumption{}))
+}
+
+// caller is who adds evidence or asks, in a case's record.
+const caller = "mcp"
+
+func (t tools) add(ctx context.Context, call *mcp.CallToolRequest, args addArgs) (*mcp.CallToolResult, any, error) {
+	id, err := t.Runtime.Store.Resolve(args.Session)
+	if err == nil {
+		err = t.Add(ctx, id, caller, args.Paths)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return t.resume(ctx, call, sessionArgs{id})
+}
+
+func (t tools) ask(ctx context.Context, call *mcp.CallToolRequest, args askArgs) (*mcp.CallToolResult, any, error) {
+	id, err := t.Runtime.Store.Resolve(args.Session)
+	if err == nil {
+		_, err = t.Runtime.Ask(id, caller, args.Question)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	state, err := t.reporting(ctx, call).Resume(ctx, id, runtime.Resumption{})
+	if err != nil {
+		return t.ended(state, err)
+	}
+	h, err := desk.SaveHandoff(t.Runtime.Store, state)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(h.AnswerText())}}}, h.Answer(), nil
 }
 
 // reporting returns a runtime that tells the client of each step, if it asked.

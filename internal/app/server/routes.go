@@ -99,6 +99,8 @@ func (s *server) routes() []route {
 			{"after", "The seq of the last event seen; the header Last-Event-ID does the same"},
 		}},
 		{method: post, path: one + "/resume", name: "resume", role: analyst, summary: "Go on with a session", handler: takes(accepted, s.resume)},
+		{method: post, path: one + "/evidence", name: "addEvidence", role: analyst, uploads: true, summary: "Give an incident or an alert more evidence", handler: gives(accepted, s.addEvidence).reading(reflect.TypeFor[evidenceRequest]())},
+		{method: post, path: one + "/questions", name: "ask", role: analyst, summary: "Ask a question, whose answer will be in the handoff", handler: takes(accepted, s.ask)},
 		{method: post, path: one + "/notes", name: "addNote", role: analyst, repeatable: true, summary: "Append a note", handler: takes(ok, s.note)},
 		{method: post, path: one + "/close", name: "close", role: analyst, summary: "Record what really happened", handler: takes(ok, s.closeCase)},
 		{method: post, path: one + "/approve", name: "approve", role: approver, summary: "Approve the proposed action", handler: takes(ok, s.decide(true))},

@@ -98,7 +98,7 @@ func (s *server) create(c *call, o startRequest, uploads []string) (string, erro
 }
 
 // receiveForm streams a form's files into the store. It returns them even with an error.
-func (s *server) receiveForm(c *call, o *startRequest) (uploads []string, err error) {
+func (s *server) receiveForm(c *call, o any) (uploads []string, err error) {
 	parts, err := c.MultipartReader()
 	for err == nil {
 		part, broken := parts.NextPart()

@@ -24,6 +24,9 @@ func describe(event transcripts.Event, data transcripts.Data) string {
 	case transcripts.SessionStarted:
 		return began(event, d)
 	case transcripts.ResumeStarted:
+		if a := d.Amendment; a != nil {
+			return a.Reason + " (" + a.By + "); the steps run again"
+		}
 		if d.Upgrade != nil {
 			return "resumed and upgraded, because " + d.Upgrade.Reason + "; the steps run again on the results that still fit"
 		}
@@ -54,6 +57,8 @@ func describe(event transcripts.Event, data transcripts.Data) string {
 		return fmt.Sprintf("%s closed the case as %s%s", d.By, d.Outcome, either(d.Cause != "", "; the cause: "+d.Cause, ""))
 	case transcripts.ProposalRenewed:
 		return fmt.Sprintf("%s renewed %.12s: %s", d.By, d.Digest, d.Reason)
+	case transcripts.QuestionAsked:
+		return fmt.Sprintf("%s asks: %s", d.By, d.Text)
 	case transcripts.NoteAdded:
 		return fmt.Sprintf("note from %s: %s", d.By, d.Text)
 	}

@@ -133,6 +133,16 @@ func (r Ranking) Healthy(name string) artifacts.EvidenceID {
 	return ""
 }
 
+// Steady names what was measured of a component and did not move.
+func (r Ranking) Steady(name string) (measures []string, evidence artifacts.EvidenceID) {
+	c := r.system.find(name)
+	if c == nil {
+		return nil, ""
+	}
+	_, measures = c.wellness(symptoms{anomaly.Failures, anomaly.Latency, anomaly.Down, anomaly.CPU, anomaly.Memory})
+	return measures, c.healthEvidence
+}
+
 // Concerns reports whether the paged service is, or is known to depend on, a component.
 func (r Ranking) Concerns(name string) bool {
 	c := r.system.find(name)

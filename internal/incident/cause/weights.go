@@ -4,12 +4,12 @@ package cause
 
 // Fitted are the weights that were fitted to every system that we have data of.
 var Fitted = Weights{
-	Strength:     4.44,
-	Origin:       4.20,
-	Explains:     8.57,
-	Paged:        3.76,
+	Strength:     4.42,
+	Origin:       4.19,
+	Explains:     8.46,
+	Paged:        3.80,
 	Changed:      3.01,
-	Victim:       -4.54,
+	Victim:       -4.45,
 	Outward:      -3.60,
 	Contradicted: -3.05,
 	Prior:        -5.00,

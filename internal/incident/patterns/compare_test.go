@@ -262,8 +262,8 @@ func TestAServiceIsDownOnlyIfItDoesNotStartAgain(t *testing.T) {
 func TestAnErrorCountsWhereverItsFieldStands(t *testing.T) {
 	const slow, failed = `duration_ms=1500`, `err="Lock wait timeout exceeded"`
 	for _, fields := range []string{slow + " " + failed, failed + " " + slow} {
-		sure := convincing(newShop().incident(but(3, 0, `orders level=error msg="request failed" `+fields)).mine(t).Compare(broke))
-		if len(sure) == 0 || sure[0].Symptom != anomaly.Locks {
+		sure := convincing(newShop().incident(but(3, 0, `stock level=error msg="request failed" `+fields)).mine(t).Compare(broke))
+		if len(sure) == 0 || sure[0].Symptom != anomaly.Locks || !strings.Contains(sure[0].What, "failed | Lock") {
 			t.Errorf("%s: got %+v", fields, sure)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
+	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert"
 	lookuptools "github.com/casebook/casebook/steps/internal/lookup/tools"
 )
@@ -59,11 +60,7 @@ func NewRequest(ctx context.Context, o Options) (runtime.Request, error) {
 	}
 	var names []string
 	for _, file := range files {
-		source := alert.Source{File: file}
-		if info, err := os.Stat(file.Path); err == nil {
-			source.Modified = info.ModTime().UTC().Truncate(time.Second)
-		}
-		input.Sources, names = append(input.Sources, source), append(names, file.Name)
+		input.Sources, names = append(input.Sources, sourceOf(file)), append(names, file.Name)
 	}
 	if o.Pasted != nil {
 		source, err := paste(ctx, o.Pasted, o.Store)
@@ -80,6 +77,14 @@ func NewRequest(ctx context.Context, o Options) (runtime.Request, error) {
 		input.Reading.FirstMonth = firstMonth(input.Sources)
 	}
 	return runtime.Request{Kind: alert.Kind, Title: "Triage of " + text.Some(names, 3), Input: input}, nil
+}
+
+func sourceOf(file artifacts.File) alert.Source {
+	source := alert.Source{File: file}
+	if info, err := os.Stat(file.Path); err == nil {
+		source.Modified = info.ModTime().UTC().Truncate(time.Second)
+	}
+	return source
 }
 
 // firstMonth finds where a rotated set begins, since one year cannot serve all

@@ -106,7 +106,7 @@ func inputOf(state *sessions.SessionArtifactContext) (input alert.Input, err err
 	err = json.Unmarshal(state.Start.Input, &input)
 	for i, source := range input.Sources {
 		if source.Modified.IsZero() {
-			input.Sources[i].Modified = state.Started
+			input.Sources[i].Modified = state.AsOf
 		}
 	}
 	return input, err

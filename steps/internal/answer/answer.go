@@ -1,0 +1,118 @@
+// Package answer is the step that answers a question about a finished case.
+//
+// It needs no model. It finds the services, hosts, users, addresses and times that
+// the question names, and says what the case knows of each. A model may then read
+// further and put that into prose, which must pass the claim check like any other.
+package answer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/runtime"
+	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/transcripts"
+)
+
+// Knowledge is what an investigation can say beyond its report.
+type Knowledge struct {
+	// Names are the things that the case knows of.
+	Names []string
+	// About says what is known of one of them. If it says anything, the report is not searched for that name.
+	About func(name string) []artifacts.Claim
+	// Facts are searched beside the report.
+	Facts []artifacts.Claim
+	// Pivots are the further reads that a model may make.
+	Pivots []runtime.Pivot
+}
+
+// Bounds on one answer.
+const (
+	maxSubjects = 5
+	maxClaims   = 8 // about each
+)
+
+// reply has what is known as its report's background, and what is not as its open questions.
+type reply struct {
+	Report artifacts.Report `json:"report"`
+}
+
+// Step returns the step. know may be nil.
+func Step(know func(*runtime.Scope) Knowledge) runtime.Step {
+	return runtime.NewStep(transcripts.AnswerStep, func(s *runtime.Scope) (reply, error) {
+		asked, c := s.Question(), newCase(s)
+		if know != nil && !asked.ReportOnly {
+			c.Knowledge = know(s)
+		}
+		claims, unknown := c.answer(asked.Text)
+
+		model := s.Advisor()
+		story := runtime.Story{Verdict: *c.report.Verdict, Known: claims, Names: c.names()}
+		if len(claims) == 0 {
+			story.Known = c.gist()
+		}
+		story.Learned = model.Explore(story.Known, c.Pivots...)
+		model.Narrate(story)
+
+		r := model.Report()
+		r.Background = distinct(slices.Concat(claims, story.Learned))
+		if silent := len(r.Background) == 0 && (r.Narrative == nil || len(r.Narrative.Claims) == 0); silent || len(unknown) > 0 {
+			r.Questions = []string{c.lacking(unknown)}
+		}
+		return reply{Report: r}, nil
+	})
+}
+
+// answer returns what the case knows, and the names in the question that it does not.
+func (c caseFile) answer(question string) (claims []artifacts.Claim, unknown []string) {
+	q := parse(question, c.names())
+	for _, name := range q.names[:min(len(q.names), maxSubjects)] {
+		found := c.about(name)
+		if claims = append(claims, found[:min(len(found), maxClaims)]...); len(found) == 0 {
+			unknown = append(unknown, name)
+		}
+	}
+	for _, at := range q.clocks[:min(len(q.clocks), maxSubjects)] {
+		found := c.around(at)
+		if claims = append(claims, found[:min(len(found), maxClaims)]...); len(found) == 0 {
+			unknown = append(unknown, "the minutes around "+at.String())
+		}
+	}
+	switch {
+	case len(q.names)+len(q.clocks) > 0:
+	case len(q.topics) == 0:
+		claims = c.gist()
+	default:
+		claims = c.mentioning(q.topics)
+		claims = claims[:min(len(claims), maxClaims)]
+	}
+	return distinct(claims), unknown
+}
+
+// lacking says that the case cannot answer, and what to add.
+func (c caseFile) lacking(unknown []string) string {
+	subject := "that"
+	if len(unknown) > 0 {
+		subject = text.List(unknown)
+	}
+	said := fmt.Sprintf("The case has no evidence on %s. Add logs or other files that cover it.", subject)
+	var gaps []string
+	for _, check := range c.report.Checks(artifacts.Failed, artifacts.Skipped) {
+		gaps = append(gaps, strings.TrimPrefix(check.Name, "the "))
+	}
+	if len(gaps) > 0 {
+		said += " Not checked so far: " + text.Some(gaps, 4) + "."
+	}
+	return said
+}
+
+func distinct(claims []artifacts.Claim) (kept []artifacts.Claim) {
+	for _, claim := range claims {
+		if len(claim.Evidence) > 0 && !slices.ContainsFunc(kept, func(k artifacts.Claim) bool { return k.Text == claim.Text }) {
+			kept = append(kept, claim)
+		}
+	}
+	return kept
+}
