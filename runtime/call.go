@@ -159,7 +159,9 @@ func (r *run) recordResult(tool Binding, call *Call, q question, value any, took
 
 func (r *run) recordError(ctx context.Context, tool Binding, q question, err error) error {
 	if failure, ok := errors.AsType[*transcripts.Failure](err); ok && !reserved(failure.Code) {
-		return r.failCall(q, failure.Code, err.Error())
+		recorded := r.failure(failure.Code, err.Error())
+		recorded.RetryAfter = failure.RetryAfter
+		return r.append(transcripts.ToolFailed{Call: q.Call, Failure: recorded})
 	}
 	switch {
 	case tool.Action:

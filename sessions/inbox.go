@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/oklog/ulid/v2"
@@ -34,6 +35,14 @@ func (s *Store) PostNote(id, by, text string, known ...string) error {
 // one note for each key.
 func (s *Store) PostKeyedNote(id, key, by, text string, known ...string) error {
 	return s.post(id, KeyedID(key, time.Time{}), by, text, known)
+}
+
+// KeyedNote returns the note that was posted under a key, if one was.
+func (c *SessionArtifactContext) KeyedNote(key string) (Note, bool) {
+	if i := slices.IndexFunc(c.Notes, func(n Note) bool { return n.ID == KeyedID(key, time.Time{}) }); i >= 0 {
+		return c.Notes[i], true
+	}
+	return Note{}, false
 }
 
 func (s *Store) post(id, noteID, by, text string, known []string) error {

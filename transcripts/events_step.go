@@ -2,6 +2,7 @@ package transcripts
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -61,6 +62,8 @@ type StepFailed struct {
 type Failure struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// RetryAfter is how long a busy service asked to be left alone.
+	RetryAfter time.Duration `json:"retry_after_ns,omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -56,9 +56,7 @@ func noteRecheck(store *sessions.Store, recheck *sessions.SessionArtifactContext
 	if recheck.Start.Kind != incident.RecheckKind || recheck.Status != sessions.Complete {
 		return nil
 	}
-	report := recheck.Report()
-	id := report.Fact("incident")
-	note := fmt.Sprintf("%s: %s See session %s.", report.Verdict.Label, report.Verdict.Summary, recheck.ID)
+	id, note := recheck.Report().Fact("incident"), incident.RecheckNote(recheck)
 	of, err := store.Read(id)
 	if err == nil && !slices.ContainsFunc(of.Notes, func(n sessions.Note) bool { return n.Text == note }) {
 		if err = store.PostNote(id, incident.RecheckKind, note); err == nil {

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	goruntime "runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -44,11 +45,12 @@ and CASEBOOK_ACTION_URL of each approved action, where those are set.`,
 	command.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	flags.IntVar(&c.Workers, "parallel", 0, "how many sessions run at a time (default 4 for each processor, or 1000 with --temporal)")
 	flags.IntVar(&c.Queue, "queue", 10_000, "how many sessions may be waiting or running before new ones are refused")
+	flags.DurationVar(&c.LookAgain, "look-again", 2*time.Minute, "how soon a case whose alerts still fire looks again; each wait is twice the last, and 0 is never")
 	from, workers := a.deskFlags(command), temporalFlags(command)
 
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
-		if c.Workers < 0 || c.Queue < 1 {
-			return usage(errors.New("--parallel and --queue must be 1 or more"))
+		if c.Workers < 0 || c.Queue < 1 || c.LookAgain < 0 {
+			return usage(errors.New("--parallel and --queue must be 1 or more, and --look-again 0 or more"))
 		}
 		ctx, stop := interruptible(command.Context())
 		defer stop()

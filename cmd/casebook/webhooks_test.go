@@ -29,7 +29,7 @@ type acknowledgement struct {
 
 func firing(n int, status string) string {
 	return fmt.Sprintf(`{"version":"4","receiver":"casebook","alerts":[{"status":%q,"fingerprint":"%016x","startsAt":"2026-03-09T14:08:00Z",`+
-		`"labels":{"alertname":"Errors%[2]d","service":"checkout"}}]}`, status, n)
+		`"labels":{"alertname":"Errors%[2]d","service":"checkout","namespace":"shop%[2]d"}}]}`, status, n)
 }
 
 func (s serving) delivers(path, body, result string) (session string) {

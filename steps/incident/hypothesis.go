@@ -27,9 +27,11 @@ type hypothesis struct {
 	Cause    *anomaly.Sign  `json:"cause,omitempty"`
 	Symptoms []anomaly.Sign `json:"symptoms,omitempty"`
 	// Technology and Replica say more of the subject, for the advice.
-	Technology string           `json:"technology,omitempty"`
-	Replica    string           `json:"replica,omitempty"`
-	Report     artifacts.Report `json:"report"`
+	Technology string `json:"technology,omitempty"`
+	Replica    string `json:"replica,omitempty"`
+	// Links says why each service belongs to the incident, by its key.
+	Links  map[string]string `json:"links,omitempty"`
+	Report artifacts.Report  `json:"report"`
 }
 
 // reasoning is what the hypothesis is drawn from.
@@ -37,6 +39,10 @@ type reasoning struct {
 	cause.Ranking
 	page    Page
 	dossier dossier
+	// seen is the dossier's, less what is suppressed.
+	seen cause.Evidence
+	// separate tells of the faults behind those of the page's alerts that are unrelated to the ranked one.
+	separate []artifacts.Finding
 }
 
 // reason ranks the causes on all that has been read, less what the operator has suppressed.
@@ -45,7 +51,8 @@ func reason(s *runtime.Scope, d dossier, quieter *runtime.Quieter) reasoning {
 	r.page.Service = r.page.subject(d.Seen.Calls)
 	seen := d.Seen
 	seen.Signs = slices.DeleteFunc(slices.Clone(seen.Signs), func(sign anomaly.Sign) bool { return quieter.Quiets(signalOf(sign), sign.Service) })
-	r.Ranking = cause.Rank(seen, cause.Fitted)
+	r.Ranking, r.seen = cause.Rank(seen, cause.Fitted), seen
+	r.setApart()
 	return r
 }
 
@@ -55,12 +62,14 @@ func hypothesise(s *runtime.Scope) (hypothesis, error) {
 
 	h := hypothesis{Report: quieter.Report()}
 	var verdict artifacts.Verdict
+	severity := runtime.Artifact[assessment](s).Severity
 	if prime := r.Prime(); prime != nil && !r.vague() {
 		h.Cause, h.Symptoms, h.Technology, h.Replica = &prime.Shows[0].Sign, r.symptoms(prime), prime.Technology.Name, prime.Replica
 		if prime.Change != nil {
 			h.Blame = &blame{Blame: *prime.Change, Agreement: prime.Shows[0].Claim()}
 		}
 		verdict, h.Report.Path = r.name(prime), r.path(prime)
+		h.Links = r.links(prime)
 	} else if h.Blame = r.blameByRecord(); h.Blame != nil {
 		verdict = h.Blame.verdict()
 	} else {
@@ -71,7 +80,11 @@ func hypothesise(s *runtime.Scope) (hypothesis, error) {
 		verdict.Evidence = verdict.Suspects[0].Evidence
 	}
 	h.Report.Choice, h.Report.Verdict = verdict.Label, &verdict
-	h.Report.Findings, h.Report.Timeline = r.observations(h.Blame, runtime.Artifact[assessment](s).Severity)
+	h.Report.Findings, h.Report.Timeline = r.observations(h.Blame, severity)
+	for _, f := range r.separate {
+		f.Severity, verdict.Summary, verdict.Evidence = severity, verdict.Summary+" "+f.Summary, slices.Concat(verdict.Evidence, f.Evidence)
+		h.Report.Findings, verdict.AllClear = append(h.Report.Findings, f), false
+	}
 	if open := r.questions(); len(open) > 0 {
 		h.Report.Questions = append(open, s.Report().Questions...)
 	}

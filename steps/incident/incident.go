@@ -97,7 +97,12 @@ type Alert struct {
 	StartedAt time.Time `json:"started_at,omitzero"`
 	// Metrics are the names in its rule's expression.
 	Metrics []string `json:"metrics,omitempty"`
+	// Because says why it is in this case, if its sender put it in another group than the page's.
+	Because string `json:"because,omitempty"`
 }
+
+// MaxAlerts bounds the alerts of one page.
+const MaxAlerts = 100
 
 // Deployment is a change that the page mentions. Any field may be empty.
 type Deployment struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/casebook/casebook/internal/dev/kubetest"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident/tools"
+	"github.com/casebook/casebook/steps/kit"
 )
 
 var (
@@ -220,5 +221,38 @@ func TestTimesWithNoZoneAreReadInTheGivenOne(t *testing.T) {
 	}
 	if r := state.Report(); !strings.Contains(r.Verdict.Summary, "v2 of cart at 13:55 UTC") || len(r.Assumptions) > 0 {
 		t.Errorf("got %s, assuming %q", r.Verdict.Summary, r.Assumptions)
+	}
+}
+
+func TestUnrelatedFaultsInOneGroupAreToldApart(t *testing.T) {
+	const alert = `{"startsAt":"2026-03-09T14:00:00Z","labels":{"alertname":%q,"service":%q}}`
+	page := `{"groupKey":"g","alerts":[` + fmt.Sprintf(alert+","+alert+","+alert, "HighLatency", "web", "HighLatency", "cart", "HighErrorRate", "mailer") + `]}`
+	r := investigate(t, page, files{"a.csv": shop + "mailer,relay\n", "b.csv": metrics(
+		webSlows, cartSlows, step{"error_ratio", "mailer", 0.001, 0.4}, step{"error_ratio", "relay", 0.001, 0.5})})
+	if said := r.Verdict.Summary; strings.Count(said, "is the likely cause") != 2 || !strings.Contains(said, "cart is the") || !strings.Contains(said, "relay is the") {
+		t.Errorf("got %s", said)
+	}
+}
+
+func TestErrorsThatHaveStoppedHaveRecovered(t *testing.T) {
+	log := func(until int) string {
+		var lines strings.Builder
+		for second := -300; second < until; second++ {
+			fmt.Fprintln(&lines, start.Add(time.Duration(second)*time.Second).Format(time.RFC3339), map[bool]string{true: "ERROR basket is corrupt", false: "INFO served"}[0 <= second && second < 200])
+		}
+		return lines.String()
+	}
+	rt := newRuntime(t)
+	rt.Investigations = append(rt.Investigations, tools.Recheck(new(kit.Kit)))
+	state := run(t, rt, "{title: Requests fail, service: web, started_at: 2026-03-09T14:00:00Z}", files{"web.log": log(100)}.write(t))
+	for until, want := range map[int]string{210: "not_recovered", 245: "recovered"} {
+		sources, _ := tools.NewSources(t.Context(), rt, tools.Options{Evidence: []string{files{"web.log": log(until)}.write(t)}})
+		request, err := sources.RecheckRequest(t.Context(), state)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again, err := rt.Start(t.Context(), request); err != nil || again.Report().Verdict.Label != want {
+			t.Errorf("after %d s: got %+v, %v", until, again.Report().Verdict, err)
+		}
 	}
 }

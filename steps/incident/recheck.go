@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -205,4 +206,16 @@ func judgeRecovery(s *runtime.Scope) (recovery, error) {
 	v.Suspects = []artifacts.Suspect{} // none, but the names are the user's own
 	report.Choice, report.Verdict, report.Recommendation = v.Label, &v, &next
 	return recovery{Report: report}, nil
+}
+
+// Recovered reports whether a recheck has found that the symptoms are gone.
+func Recovered(recheck *sessions.SessionArtifactContext) bool {
+	v := recheck.Report().Verdict
+	return v != nil && v.Label == recovered
+}
+
+// RecheckNote is what a recheck that has ended tells its incident.
+func RecheckNote(recheck *sessions.SessionArtifactContext) string {
+	v := cmp.Or(recheck.Report().Verdict, &artifacts.Verdict{Label: inconclusive, Summary: "The recheck failed."})
+	return fmt.Sprintf("%s: %s See session %s.", v.Label, v.Summary, recheck.ID)
 }

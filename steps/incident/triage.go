@@ -54,6 +54,11 @@ func triage(s *runtime.Scope) (assessment, error) {
 	a.Report.Facts = known(page, a)
 	a.Report.Questions = missing(input, a)
 	a.Report.Assumptions = page.Notes
+	for _, alert := range page.Alerts {
+		if alert.Because != "" {
+			a.Report.Assumptions = append(a.Report.Assumptions, fmt.Sprintf("The alert “%s” came in another group. It was taken into this case because it fired at the same time, and %s.", alert.Title, alert.Because))
+		}
+	}
 
 	if !page.StartedAt.IsZero() {
 		if quoted, err := calls.QuotePage.Call(s, calls.PageField{Name: "started_at", Value: page.StartedAt.Format(time.RFC3339)}); err == nil {

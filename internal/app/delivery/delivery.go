@@ -72,7 +72,7 @@ func send(tool runtime.Tool[parcel, receipt]) runtime.Step {
 			} else if failure == nil || failure.Code != codeUnreadable {
 				break
 			}
-			pause := pauses[min(p.Retry, len(pauses)-1)]
+			pause := max(pauses[min(p.Retry, len(pauses)-1)], failure.RetryAfter)
 			waited += pause
 			if err := s.Wait(pause); err != nil {
 				return sent{}, err

@@ -25,8 +25,9 @@ func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([
 		return nil, err
 	}
 	var owed []runtime.Request
+	told := newsOf(state)
 	for _, to := range settings.Deliver {
-		p, occasion := parcel{To: to, Case: state.ID}, string(state.Status)
+		p, occasion := parcel{To: to, Case: state.ID}, told.occasion
 		approval, approved := standing(state, now)
 		if to == toAction {
 			if !approved {
@@ -35,7 +36,7 @@ func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([
 			p.Digest, occasion = approval.Digest, approval.Digest+approval.Decision.Time.Format(time.RFC3339Nano)
 		}
 		id := sessions.KeyedID(state.ID+"/"+to+"/"+occasion, state.Started)
-		if p.Body, err = transcripts.Marshal(message(to, id, link, h)); err != nil {
+		if p.Body, err = transcripts.Marshal(message(to, id, link, h, told)); err != nil {
 			return nil, err
 		}
 		owed = append(owed, runtime.Request{
@@ -44,6 +45,28 @@ func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([
 		})
 	}
 	return owed, nil
+}
+
+// OverKey is the key of the note that says that a case's alerts are over.
+const OverKey = "over"
+
+// news is what people are told of a case. They hear each occasion once: its first
+// verdict, each change of label or cause, and its end.
+type news struct {
+	occasion string
+	// event is the message's type, and headline its opening words.
+	event, headline, note string
+}
+
+func newsOf(state *sessions.SessionArtifactContext) news {
+	kind := state.Start.Kind
+	if note, over := state.KeyedNote(OverKey); over {
+		return news{"over", "resolved", "an " + kind + " case is over, and was", note.Text}
+	}
+	if n := state.Reversals(); n > 0 {
+		return news{fmt.Sprint(state.Status, "/", n), "revised", "an " + kind + " case is now", "The verdict has changed."}
+	}
+	return news{string(state.Status), "summary", "a new " + kind + " case is", ""}
 }
 
 // standing returns the approval of a finished session's action, if it is in force.
@@ -64,6 +87,7 @@ type event struct {
 	Head     string            `json:"head"`
 	URL      string            `json:"url"`
 	Verdict  gist              `json:"verdict"`
+	Note     string            `json:"note,omitempty"`
 	Action   *artifacts.Action `json:"action,omitempty"`
 	Approval *handoff.Approval `json:"approval,omitempty"`
 }
@@ -74,16 +98,16 @@ type gist struct {
 	Summary    string  `json:"summary"`
 }
 
-func message(to, id, link string, h handoff.Handoff) any {
+func message(to, id, link string, h handoff.Handoff, told news) any {
 	if to == toSlack {
-		return slackMessage(h, link)
+		return slackMessage(h, link, told)
 	}
 	e := event{
-		Type: "summary", Delivery: id, Session: h.Session, Kind: h.Kind, Title: h.Title, Status: h.Status, Head: h.Head, URL: link,
+		Type: told.event, Note: told.note, Delivery: id, Session: h.Session, Kind: h.Kind, Title: h.Title, Status: h.Status, Head: h.Head, URL: link,
 		Verdict: gist{h.Verdict.Label, h.Verdict.Confidence, h.Verdict.Summary}, Action: h.Action, Approval: h.Approval,
 	}
 	if to == toAction {
-		e.Type = "approved_action"
+		e.Type, e.Note = "approved_action", ""
 	}
 	return e
 }
@@ -110,21 +134,24 @@ type slackPost struct {
 // slackMessage sets investigated text as plain text, in which nothing mentions
 // anyone or becomes a link. The escapes can make it five times as long, and a
 // block takes 3,000 characters.
-func slackMessage(h handoff.Handoff, link string) slackPost {
+func slackMessage(h handoff.Handoff, link string, told news) slackPost {
 	inert := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "://", "[://]")
-	m := slackPost{Text: fmt.Sprintf("casebook: a new %s case is %s", h.Kind, h.Verdict.Label)}
+	m := slackPost{Text: fmt.Sprintf("casebook: %s %s", told.headline, h.Verdict.Label)}
 	say := func(format string, args ...any) {
 		line := inert.Replace(text.Clip(text.Line(fmt.Sprintf(format, args...)), 590))
 		m.Blocks = append(m.Blocks, slackBlock{"section", slackText{"plain_text", line}})
 	}
 	say("%s: %s (confidence %.2f)", h.Title, h.Verdict.Label, h.Verdict.Confidence)
+	if told.note != "" {
+		say("%s", told.note)
+	}
 	say("%s", h.Verdict.Summary)
 	if failed := h.FailedChecks(); len(failed) > 0 {
 		say("%s failed, so this is not the whole picture.", text.Count(len(failed), "check"))
 	}
 	if h.Stopped != nil {
 		say("The session is %s. Go on with: %s", h.Status, h.Stopped.Next)
-	} else if h.Approval != nil {
+	} else if h.Approval != nil && told.event != "resolved" {
 		say("Proposed, for a person to approve: %s", h.Action.Summary)
 	}
 	m.Blocks = append(m.Blocks, slackBlock{"section", slackText{"mrkdwn", "<" + link + "|Read the handoff>"}})

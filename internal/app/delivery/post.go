@@ -18,6 +18,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -58,7 +59,7 @@ func Destinations(getenv func(string) string) (set []string, err error) {
 // Investigation returns the session that delivers. getenv supplies the URLs and
 // the signing key, at the time of sending.
 func Investigation(store *sessions.Store, getenv func(string) string) runtime.Investigation {
-	r := receivers{store: store, getenv: getenv}
+	r := receivers{store: store, getenv: getenv, pace: new(pace)}
 	tool := post(r)
 	return runtime.Investigation{
 		Kind: Kind, Revision: 2, Input: parcel{}, Steps: []runtime.Step{send(tool)}, Tools: []runtime.Binding{tool.Bind(r.post)},
@@ -68,6 +69,7 @@ func Investigation(store *sessions.Store, getenv func(string) string) runtime.In
 type receivers struct {
 	store  *sessions.Store
 	getenv func(string) string
+	pace   *pace
 }
 
 func (r receivers) setting(name string) string { return strings.TrimSpace(r.getenv(name)) }
@@ -95,6 +97,9 @@ func (r receivers) origin(to string) string {
 
 // post returns a Failure only where the receiver surely did not act.
 func (r receivers) post(ctx context.Context, call *runtime.Call, p parcel) (receipt, error) {
+	if err := r.pace.await(ctx, p.To); err != nil {
+		return receipt{}, err
+	}
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
 	req, err := r.request(ctx, p)
@@ -120,7 +125,8 @@ func (r receivers) post(ctx context.Context, call *runtime.Call, p parcel) (rece
 	case code/100 == 2:
 		return receipt{Evidence: call.Cite(artifacts.Evidence{Kind: "reply", Value: answer, Source: r.origin(p.To)})}, nil
 	case code == http.StatusTooManyRequests || code == http.StatusServiceUnavailable:
-		return receipt{}, &transcripts.Failure{Code: codeBusy, Message: answer}
+		asked, _ := fetch.RetryAfter(resp.Header.Get("Retry-After"), time.Now())
+		return receipt{}, &transcripts.Failure{Code: codeBusy, Message: answer, RetryAfter: r.pace.holdOff(p.To, asked)}
 	case code/100 == 4:
 		return receipt{}, &transcripts.Failure{Code: transcripts.CodeToolError, Message: answer}
 	}

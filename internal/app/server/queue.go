@@ -8,6 +8,8 @@ import (
 // job is a durable session that is to be run.
 type job struct {
 	id string
+	// group is that of its alerts, for the follower.
+	group string
 }
 
 // queue hands jobs to workers, oldest first. Its limit is on admitting new work:

@@ -1,6 +1,6 @@
 // Package server is "casebook serve": the JSON API, the webhooks and the console.
 //
-// It is a view on the store and keeps no truth of its own. A request is
+// It is a view on the store and keeps no truth outside it. A request is
 // acknowledged once its session is durable; the queue only remembers which
 // sessions to run, and is refilled from the transcripts at each start.
 package server
@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/store/groups"
 	"github.com/casebook/casebook/internal/store/index"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
@@ -37,6 +38,8 @@ type Config struct {
 	// Workers is how many sessions run at a time, and Queue how many may be
 	// running or waiting before new ones are refused.
 	Workers, Queue int
+	// LookAgain is how soon a case whose alerts still fire first looks again. With 0 none does, or is rechecked.
+	LookAgain time.Duration
 	// Demo returns the request of an invented case.
 	Demo func(ctx context.Context, store *sessions.Store, name string) (runtime.Request, error)
 	// Getenv supplies the secrets that webhooks are signed with.
@@ -47,18 +50,20 @@ type Config struct {
 
 type server struct {
 	Config
-	rt    *runtime.Runtime
-	store *sessions.Store
-	index *index.Index
-	base  *url.URL
+	rt     *runtime.Runtime
+	store  *sessions.Store
+	index  *index.Index
+	groups groups.Store
+	base   *url.URL
 
 	cases, deliveries *queue
+	follower          *follower
 	metrics           *metrics
 	gate              *gate
 	streams           chan struct{}
 	starts            keyLocks
 	// firings keeps two deliveries of one alert from racing to open its session.
-	firings [64]sync.Mutex
+	firings keyLocks
 }
 
 // Serve answers on l until ctx ends. It then stops each session that is running,
@@ -78,6 +83,7 @@ func Serve(ctx context.Context, l net.Listener, c Config) error {
 	work.Go(func() { s.cases.work(ctx, s.Workers, s.run) })
 	work.Go(func() { s.deliveries.work(ctx, deliveryWorkers, s.run) })
 	work.Go(func() { s.sweep(ctx) })
+	work.Go(func() { s.follower.work(ctx) })
 
 	web := &http.Server{
 		Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
@@ -114,7 +120,7 @@ func newServer(c Config, at net.Addr) (*server, error) {
 		cases: newQueue(c.Queue), deliveries: newQueue(c.Queue), streams: make(chan struct{}, maxStreams),
 		gate: newGate(c.Tokens),
 	}
-	s.metrics = newMetrics(s.cases)
+	s.metrics, s.groups, s.follower = newMetrics(s.cases), groups.Open(rt.Store.Dir()), newFollower(s)
 	return s, nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"net/http"
 	"time"
@@ -25,8 +24,8 @@ type receipt struct {
 }
 
 type outcome struct {
-	// Result is ignored for the end of a firing that opened no session here.
-	Result  string `json:"result" jsonschema:"enum=opened,enum=repeated,enum=resolved,enum=ignored"`
+	// Result is joined for a new alert in a case that was open, and ignored for the end of a firing that opened no session here.
+	Result  string `json:"result" jsonschema:"enum=opened,enum=joined,enum=repeated,enum=resolved,enum=ignored"`
 	Session string `json:"session,omitempty"`
 	URL     string `json:"url,omitempty"`
 }
@@ -92,32 +91,28 @@ func unkeyed(c *call, kind, id string, body []byte) occurrence {
 	return occurrence{key: fmt.Sprintf("%s body %x", kind, sha256.Sum256(body)), memory: 1}
 }
 
-// page opens a session for each alert. If the queue fills part of the way through,
-// the sender's retry finds the first ones open and goes on with the rest.
+// page gives a notification's alerts their case.
 func (s *server) page(c *call, body []byte) (receipt, error) {
 	firings, err := tools.ReadFirings(bytes.NewReader(body))
 	if err != nil {
 		return receipt{}, refuse(http.StatusBadRequest, "%v", err)
 	}
+	if len(firings) > 0 && firings[0].Key != "" {
+		for i := range firings { // a body that names no group is one
+			firings[i].Group = firings[0].Group
+		}
+		return s.grouped(c, firings)
+	}
 	all := receipt{Alerts: []outcome{}}
 	for _, f := range firings {
-		o := occurrence{key: f.Key, began: f.Page.StartedAt, memory: 48}
-		if f.Key == "" {
-			o = unkeyed(c, incident.Kind, f.Page.IncidentID, body)
-		}
-		one, failed := s.open(c, o, f.Resolved, func() (runtime.Request, error) {
-			request, err := s.Desk.Incident.Request(c.Context(), f.Page)
-			return s.Desk.WithSettings(request), err
-		})
+		one, failed := s.open(c, unkeyed(c, incident.Kind, f.Page.IncidentID, body), false, func() (runtime.Request, error) { return s.incidentOf(c, f.Page) })
 		all.Alerts, err = append(all.Alerts, one), cmp.Or(err, failed)
 	}
 	return all, err
 }
 
 func (s *server) open(c *call, o occurrence, resolved bool, prepare func() (runtime.Request, error)) (outcome, error) {
-	turn := &s.firings[crc32.ChecksumIEEE([]byte(o.key))%uint32(len(s.firings))]
-	turn.Lock()
-	defer turn.Unlock()
+	defer s.firings.lock(o.key)()
 
 	ids := o.ids(time.Now())
 	for _, id := range ids {

@@ -51,6 +51,9 @@ type Anomaly struct {
 	Strength float64 `json:"strength"`
 	// Onset is the first moment at which it showed, or zero if that is unknown.
 	Onset time.Time `json:"onset,omitzero"`
+	// Count is how often a line was logged since, and Last when it last was.
+	Count int       `json:"count,omitempty"`
+	Last  time.Time `json:"last,omitzero"`
 	// Caller is the service at the near end of a slow link or a failed call.
 	Caller string `json:"caller,omitempty"`
 	// Symptom is set where Kind alone does not say it.
@@ -88,4 +91,10 @@ func (a Anomaly) Sign(source Source, evidence artifacts.EvidenceID) Sign {
 		s.Symptom = Exceptions
 	}
 	return s
+}
+
+// Ceased reports whether a line that came often has stayed away, until a time, for far longer than it ever did.
+func (a Anomaly) Ceased(until time.Time) bool {
+	const often, least = 10, 30 * time.Second
+	return a.Count >= often && until.Sub(a.Last) >= max(least, often*a.Last.Sub(a.Onset)/time.Duration(a.Count))
 }

@@ -143,6 +143,18 @@ func (r Ranking) Steady(name string) (measures []string, evidence artifacts.Evid
 	return measures, c.healthEvidence
 }
 
+// Related returns the components that are known to depend on a hypothesis's subject, and those that it depends on.
+func (r Ranking) Related(h *Hypothesis) (callers, callees []string) {
+	for _, c := range r.system.components {
+		if _, calls := r.system.reaching(h.component)[c]; calls {
+			callers = append(callers, c.name)
+		} else if _, called := r.system.reaching(c)[h.component]; called {
+			callees = append(callees, c.name)
+		}
+	}
+	return callers, callees
+}
+
 // Concerns reports whether the paged service is, or is known to depend on, a component.
 func (r Ranking) Concerns(name string) bool {
 	c := r.system.find(name)

@@ -134,6 +134,10 @@ func (s *system) refine(h *Hypothesis) {
 			break
 		}
 	}
+	if down := c.shows(anomaly.Down); down != nil && down.weight() >= convincing && down.Replica == "" && shown.from != nil && h.Fault == ServiceDegradation {
+		h.Fault = Down // which is why the calls to it fail
+		h.restsOn(*down)
+	}
 	vague := h.Fault == ServiceDegradation || h.Fault == NetworkDelay || h.Fault == ApplicationError
 	resource, surge := c.shows(anomaly.CPU, anomaly.Memory), s.surge(c)
 	if leak := c.shows(anomaly.Memory); leak != nil && leak.Series != nil && leak.Series.Growing && leak.weight() >= convincing {

@@ -18,6 +18,7 @@ type reference struct{ Summary string }
 type incident struct {
 	ID, Title, Status, Urgency string
 	CreatedAt                  string `json:"created_at"`
+	ReopenedAt                 string `json:"reopened_at"`
 	Service, Priority          reference
 	Teams                      []reference
 }
@@ -34,7 +35,7 @@ func (e event) notices() ([]Notice, error) {
 	if json.Unmarshal(e.Data, &in) != nil || strings.TrimSpace(in.ID) == "" {
 		return nil, errors.New("the event's data is not an incident with an id; send the body as PagerDuty wrote it")
 	}
-	started, err := parseTime("created_at", in.CreatedAt)
+	started, err := parseTime("created_at or reopened_at", cmp.Or(in.ReopenedAt, in.CreatedAt))
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +50,9 @@ func (e event) notices() ([]Notice, error) {
 	if err != nil {
 		return nil, err
 	}
-	id := key(PagerDuty, in.ID)
-	return []Notice{{Page: page, Sender: PagerDuty, Key: id, Group: id, Resolved: e.Type == "incident.resolved" || in.Status == "resolved"}}, nil
+	n := Notice{Page: page, Sender: PagerDuty, Key: key(PagerDuty, in.ID), Group: key(PagerDuty, in.ID), Resolved: e.Type == "incident.resolved" || in.Status == "resolved"}
+	if in.ReopenedAt != "" { // it fires anew
+		n.Key = key(PagerDuty, in.ID, started.UnixMilli())
+	}
+	return []Notice{n}, nil
 }

@@ -3,6 +3,7 @@ package patterns
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/anomaly/onset"
@@ -61,6 +62,7 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 	latest := w.LatestBout(times, change.Hits)
 	a, words := cite(t.sampleFrom(latest), latest)
 	a.Strength = t.weight() * confidence * max(0, 1-usual/change.After())
+	a.Count, a.Last = len(change.Hits), time.Unix(0, times[t.hits[len(t.hits)-1]]).UTC()
 	count := howOften(len(change.Hits))
 	if change.Earlier == 0 {
 		a.Kind, a.What = anomaly.NewPattern, fmt.Sprintf("logged %s %s, and nowhere earlier in its log", words, count)

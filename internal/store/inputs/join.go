@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func Join(ctx context.Context, earlier, added []artifacts.File) (Joined, error) 
 	}
 	switch {
 	case len(j.Added) == 0:
-		return j, errors.Join(ctx.Err(), ErrNothingNew)
+		return j, cmp.Or(ctx.Err(), ErrNothingNew)
 	case len(j.Files) > MaxFiles:
 		return j, fmt.Errorf("a case takes at most %d files", MaxFiles)
 	}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/casebook/casebook/internal/client/fetch"
 	"github.com/casebook/casebook/internal/store/disk"
+	"github.com/casebook/casebook/internal/store/groups"
 	"github.com/casebook/casebook/internal/store/index"
 	"github.com/casebook/casebook/sessions"
 )
@@ -78,6 +79,9 @@ func remove(store *sessions.Store, plan Plan) error {
 	}
 	for _, step := range []func() error{
 		func() error { return disk.Keep(fsys, filepath.Join(dir, recordName), bytes.NewReader(content)) },
+		func() error {
+			return groups.Open(dir).Forget(func(e *groups.Episode) bool { return slices.Contains(cases, e.Session) })
+		},
 		func() error { return store.Remove(cases...) },
 		func() error { return store.Remove(parts...) },
 		func() error { return removeBlobs(fsys, dir, plan.Blobs) },

@@ -68,9 +68,6 @@ func (s Sources) ReadPage(r io.Reader) (incident.Page, error) {
 	return Lead(firings).Page, nil
 }
 
-// maxAlerts bounds the alerts of one page.
-const maxAlerts = 100
-
 // Lead picks, from one or more, the firing to investigate: the earliest that is
 // not resolved. Its page has the others as sibling alerts.
 func Lead(firings []Firing) Firing {
@@ -89,7 +86,7 @@ func Lead(firings []Firing) Firing {
 	var others []string
 	lead.Page.Alerts = slices.Clone(lead.Page.Alerts)
 	for _, f := range firings[1:] {
-		sibling := !f.Resolved && f.Page.Namespace == lead.Page.Namespace && len(f.Page.Alerts) > 0 && len(lead.Page.Alerts) < maxAlerts
+		sibling := !f.Resolved && f.Page.Namespace == lead.Page.Namespace && len(f.Page.Alerts) > 0 && len(lead.Page.Alerts) < incident.MaxAlerts
 		if sibling && !slices.ContainsFunc(lead.Page.Alerts, func(a incident.Alert) bool { return a.Name == f.Page.Alerts[0].Name && a.Service == f.Page.Service }) {
 			lead.Page.Alerts = append(lead.Page.Alerts, f.Page.Alerts[0])
 		}

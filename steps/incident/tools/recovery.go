@@ -108,13 +108,20 @@ func (s *shelf) compareEnds(all records, normalUntil, end time.Time, source stri
 		cite := func(clause string) artifacts.EvidenceID {
 			return s.cite("summary", source, 0, fmt.Sprintf("from %s to %s, %s: %s", since.Format(time.RFC3339), end.Format(time.RFC3339), was.Service, clause))
 		}
+		var ceased time.Time
 		for _, a := range anomalies {
-			if text.Fold(a.Service) == text.Fold(was.Service) && a.Strength >= min(was.Strength, anomaly.Convincing)/2 &&
-				(a.Onset.IsZero() || !a.Onset.Before(normalUntil)) {
+			switch {
+			case text.Fold(a.Service) != text.Fold(was.Service) || a.Strength < min(was.Strength, anomaly.Convincing)/2 || !a.Onset.IsZero() && a.Onset.Before(normalUntil):
+			case !a.Ceased(end):
 				return anomaly.Seen(artifacts.Found, a.What, cite(a.What))
+			case a.Last.After(ceased):
+				ceased = a.Last
 			}
 		}
 		switch first, last := all.Extent(was.Service); {
+		case !ceased.IsZero():
+			clause := "its errors stopped at " + ceased.Format(time.TimeOnly) + " UTC"
+			return anomaly.Seen(artifacts.Clean, clause, cite(clause))
 		case last.Before(since):
 			return anomaly.Unknown("the last minutes of the fresh %s hold nothing of it", was.Source)
 		case !first.Before(normalUntil):
