@@ -50,7 +50,7 @@ func amendments(state *sessions.SessionArtifactContext, report artifacts.Report)
 	}
 	latest, was := &all[len(all)-1], state.Amendments[len(all)-1]
 	for _, f := range report.Findings {
-		if trigger, ok := report.TriggerOf(f); ok && !slices.Contains(was.Triggers, trigger) && len(latest.NewFindings) < firstScreen {
+		if trigger, ok := report.TriggerOf(f); ok && !slices.Contains(was.Triggers, trigger) && len(latest.NewFindings) < fewItems {
 			latest.NewFindings = append(latest.NewFindings, artifacts.Cited(f.Summary, f.Evidence...))
 		}
 	}

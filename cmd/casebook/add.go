@@ -18,7 +18,7 @@ func (a *app) addCommand() *cobra.Command {
 		Long: `Give a finished incident or alert more files or folders, and revise its verdict.
 The handoff opens with what changed. A proposed action that no longer stands is
 withdrawn, with any approval of it.`,
-		Example: "  casebook add 7Q3ZK /var/log/auth.log.1\n  casebook add 7Q3ZK ./metrics ~/src/shop",
+		Example: "  casebook add 7Q3ZK ./auth.log.1\n  casebook add 7Q3ZK ./metrics ~/src/shop",
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) < 2 {
 				return usage(errors.New("give a case's id, and then the files or folders to add"))

@@ -75,6 +75,7 @@ func (b bench) furnish() {
 	letter, log := string(b.read(filepath.Join(mail, "mailbox-full.eml"))), failedLogin+"\n"
 	for name, content := range map[string]string{
 		"page.yaml": string(b.read(b.incident[1])), "auth.log": log, "logs/auth.log": log, "drop.txt": "203.0.113.0/24\n", "domains.txt": "example.com\n",
+		"auth.log.1": log, "metrics/a.csv": "time,latency\n2026-03-09T14:00:00Z,1\n", "noise.yaml": "- {signal: latency_shift, entity: search, reason: known, expires: 2099-01-01}\n",
 		"invoice.eml": letter, "quarantine/a.eml": letter, "quarantine/b.txt": "Minutes", "build/tool.exe": string(sampletest.PlainProgram().Data),
 		"after-rollback/metrics.csv": strings.ReplaceAll(string(b.read(filepath.Join(b.incident[3], "metrics.csv"))), "2026-03-09", "2026-03-10"),
 		"rules/lure.yar":             `rule lure { strings: $a = "mailbox" condition: $a }`, "team-skills/incident/SKILL.md": string(b.read("../../skills/incident/SKILL.md")),

@@ -23,7 +23,7 @@ var complaintWords = []struct {
 	{anomaly.Disk, "disk, filesystem"},
 	{anomaly.Saturation, "queue, backlog, saturated, saturation"},
 	{anomaly.Restarts, "crash looping, crashlooping, crashloopbackoff"},
-	{anomaly.Down, "down, unreachable, not responding, disappeared"},
+	{anomaly.Down, "down, unreachable, not responding, not respond, not answering, not answer, disappeared"},
 	{anomaly.Latency, slowness},
 	{anomaly.Failures, failing},
 }
