@@ -97,8 +97,8 @@ func TestExamplesWork(t *testing.T) {
 	)
 	noModel := httptest.NewServer(http.NotFoundHandler())
 	t.Cleanup(noModel.Close)
-	// These need a server, or are one, so only their flags are checked.
-	served := regexp.MustCompile(`^casebook (serve|worker|mcp)|--(prometheus|loki|kube|temporal)\b|recheck \w+$`)
+	// These need a server or are one, or need a download, a data set or an expiry. So only their flags are checked.
+	served := regexp.MustCompile(`^casebook (serve|worker|mcp|renew|rules [^l]|eval ./attacks)|--(prometheus|loki|jaeger|kube|temporal)\b|recheck \w+$`)
 
 	for _, example := range b.examples() {
 		t.Run(example, func(t *testing.T) {

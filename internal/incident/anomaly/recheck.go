@@ -15,6 +15,7 @@ type Earlier struct {
 	Service  string    `json:"service"`
 	Source   Source    `json:"source"`
 	Kind     string    `json:"kind"`
+	Symptom  Symptom   `json:"symptom,omitempty"`
 	What     string    `json:"what"`
 	Strength float64   `json:"strength"`
 	Onset    time.Time `json:"onset,omitzero"`

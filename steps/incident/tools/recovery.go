@@ -110,8 +110,12 @@ func (s *shelf) compareEnds(all records, normalUntil, end time.Time, source stri
 		}
 		var ceased time.Time
 		for _, a := range anomalies {
+			least := float64(anomaly.Convincing) // for other trouble than it had
+			if was.Symptom == "" || was.Symptom == a.Sign(was.Source, "").Symptom {
+				least = min(was.Strength, anomaly.Convincing) / 2
+			}
 			switch {
-			case text.Fold(a.Service) != text.Fold(was.Service) || a.Strength < min(was.Strength, anomaly.Convincing)/2 || !a.Onset.IsZero() && a.Onset.Before(normalUntil):
+			case text.Fold(a.Service) != text.Fold(was.Service) || a.Strength < least || !a.Onset.IsZero() && a.Onset.Before(normalUntil):
 			case !a.Ceased(end):
 				return anomaly.Seen(artifacts.Found, a.What, cite(a.What))
 			case a.Last.After(ceased):
