@@ -17,7 +17,7 @@ func expand(line string) string {
 		"WIN":    {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z",`, `}`},
 		"AWS":    {`{"eventTime":"2024-03-03T10:00:00Z","eventSource":"iam.amazonaws.com",`, `}`},
 		"SYSMON": {`{"Channel":"Microsoft-Windows-Sysmon/Operational","TimeCreated":"2024-03-03T10:00:00Z",`, `}`},
-		"CMD":    {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z","EventID":4688,"CommandLine":"`, `"}`},
+		"CMD":    {`{"Channel":"Security","TimeCreated":"2024-03-03T10:00:00Z","Computer":"ws7","EventID":4688,"CommandLine":"`, `"}`},
 		"OKTA":   {`{"published":"2024-03-03T10:00:00Z","actor":{"alternateId":"ops"},`, `}`},
 		"M365":   {`{"CreationTime":"2024-03-03T10:00:00","Workload":"Exchange","UserId":"ops",`, `}`},
 		"K8S":    {`{"auditID":"1","requestReceivedTimestamp":"2024-03-03T10:00:00Z","responseStatus":{"code":201},`, `}`},

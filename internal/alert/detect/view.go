@@ -153,6 +153,8 @@ func (v *view) AppendValues(dst [][]byte, name string) [][]byte {
 		}
 	case "severity":
 		v.scratch = append(v.scratch, v.severity()...)
+	case "host":
+		v.scratch = append(v.scratch, v.Host...)
 	case "user":
 		v.scratch = append(v.scratch, v.User...)
 	case "ip":
@@ -178,42 +180,6 @@ func (v *view) appendAgent(dst [][]byte) [][]byte {
 		return v.decoder.append(dst, agent)
 	}
 	return append(dst, agent)
-}
-
-// command returns the command line or script that the record says ran.
-func (v *view) command() []byte {
-	switch {
-	case v.Format == logs.Windows:
-		return v.windowsCommand()
-	case v.Format == logs.Auditd && string(v.first("type")) == "EXECVE":
-		return v.arguments()
-	case v.Format == logs.Auditd && !v.Restated:
-		return v.first("proctitle", "cmd")
-	case v.Result != "":
-		return v.first("CommandLine", "requestParameters.parameters.commands")
-	case v.Source.Service == "sudo":
-		return v.first("COMMAND")
-	case v.Source.Service == "cron":
-		_, command, _ := bytes.Cut(v.Message, []byte("CMD "))
-		return command
-	}
-	return nil
-}
-
-func (v *view) windowsCommand() []byte {
-	switch {
-	case v.activity.Kind == activity.AutostartAdded:
-		return v.first("Details")
-	case v.activity.Kind == activity.TaskCreated:
-		_, actions, _ := bytes.Cut(v.first("TaskContent", "TaskContentNew"), []byte("<Exec>"))
-		return bytes.TrimSpace(actions)
-	case v.Source.Service == "powershell-classic":
-		if command := v.first("CommandLine"); len(command) > 0 {
-			return command
-		}
-		return v.first("HostApplication")
-	}
-	return v.first("CommandLine", "ScriptBlockText", "ImagePath", "ServiceFileName")
 }
 
 // detail returns what a person would say that the record is: an alert's name, a
@@ -252,20 +218,6 @@ func (v *view) describeActivity() []byte {
 	}
 	if v.scratch = append(v.scratch, a.Event...); target != nil {
 		v.scratch = append(append(v.scratch, ' '), target...)
-	}
-	return v.scratch[start:]
-}
-
-// arguments joins a0, a1 and so on.
-func (v *view) arguments() []byte {
-	start := len(v.scratch)
-	for name, value := range v.Fields() {
-		if len(name) > 1 && name[0] == 'a' && isDigit(name[1]) && !strings.HasSuffix(name, "_len") {
-			if strings.HasSuffix(name, "]") && !strings.HasSuffix(name, "[0]") && len(v.scratch) > start {
-				v.scratch = v.scratch[:len(v.scratch)-1] // a long argument comes in pieces
-			}
-			v.scratch = append(append(v.scratch, value...), ' ')
-		}
 	}
 	return v.scratch[start:]
 }

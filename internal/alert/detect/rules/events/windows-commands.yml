@@ -10,10 +10,16 @@ logsource: {product: windows}
 detection:
   command:
     casebook.payload|re|i:
-      - '(?:set|add)-mppreference .*-(?:exclusion(?:path|process|extension) |disable\w+[ :]+(?:\$true|1)\b|\w+defaultaction +(?:allow|6)\b)'
+      - '(?:set|add)-mppreference .*-(?:exclusion(?:path|process|extension) |disable\w+[ :]+(?:\$?true|1)\b|(?:enable\w+|mapsreporting|puaprotection) +(?:disabled|0)\b|\w+defaultaction +(?:allow|6)\b)'
       - '\b(?:sc|net1?)(?:\.exe)?"? +(?:stop|delete|config) +"?(?:windefend|sense|wdnissvc|mpssvc|eventlog|sysmon)'
       - '(?:stop|set)-service .*\b(?:windefend|mpssvc|eventlog|sysmon)'
       - 'mpcmdrun.* -removedefinitions'
+      - '(?:uninstall-windowsfeature|disable-windowsoptionalfeature|/disable-feature).*defender'
+      - '(?:enable-windowsoptionalfeature|/enable-feature).*smb1protocol|-enablesmb1protocol[ :]+\$?true'
+      - 'taskkill.* (?:msmpeng|mssense|sysmon)'
+      - '(?:certutil.* -addstore .*|import-certificate .*\\)root\b'
+      - '(?:\badd|-itemproperty) .*(?:enablescriptblocklogging|etwenabled|amsienable).* (?:/d|-value) +"?0'
+      - 'historysavestyle +savenothing|(?:remove-item|\bdel) .*(?:consolehost_history|historysavepath)'
       - 'fltmc(?:\.exe)?"? +unload'
       - 'sysmon(?:64)?(?:\.exe)?"? +[-/]u\b'
       - 'netsh.* (?:state +off|opmode +(?:mode=)?disable)'
@@ -43,6 +49,12 @@ detection:
       - '\bsc(?:\.exe)?"? .*(?:config .*binpath ?=|failure .*command ?=|sdset )'
       - '\b(?:copy|move|takeown|icacls)\b.*\b(?:sethc|utilman|osk|narrator|magnify|displayswitch)\.exe'
       - 'dnscmd.*serverlevelplugindll'
+      - 'add-printerport .*\.(?:dll|exe)\b'
+      - '(?:install|enable)-transportagent '
+      - 'appcmd.* (?:install|add) +module'
+      - '\bsdbinst(?:\.exe)?"? .*\\(?:temp|public|users)\\'
+      - '(?:add-content|set-content|out-file|>) .*\$profile\b'
+      - '(?:set-itemproperty|set-service) .*-(?:binarypathname|securitydescriptorsddl) '
       - 'netsh(?:\.exe)?"? +add +helper'
       - 'bitsadmin.*/setnotifycmdline'
       - '(?:create|set-wmiinstance|new-ciminstance).*(?:commandline|activescript)eventconsumer|eventconsumer"? +create'
@@ -94,6 +106,10 @@ detection:
   command:
     casebook.payload|re|i:
       - 'netsh.* portproxy +add'
+      - '(?:netsh.*firewall +(?:add|set) |new-netfirewallrule ).*(?:port[= ]+"?(?:22|3389|5985)\b|remote ?desktop)'
+      - 'setallowtsconnections.?\(?1'
+      - 'add-windowscapability .*openssh\.server'
+      - 'namedpipeserverstream'
       - '\b(?:plink|ssh)(?:\.exe)?"? .*-[rl] \S*:(?:3389|445|5985)\b'
       - '\b(?:ngrok(?:\.exe)?"? +(?:tcp|http) |chisel(?:\.exe)?"? +(?:client|server) )'
       - 'fdenytsconnections.* (?:/d|-value) +"?0'
@@ -119,6 +135,11 @@ detection:
       - 'netsh.* key=clear'
       - 'vaultcmd.*/listcreds|keymgr.*krshowkeymgr|security\.credentials\.passwordvault'
       - 'appcmd.*/text:\S*password'
+      - 'diskshadow(?:\.exe)?"? +[-/]s '
+      - 'get-process .*lsass|tasklist.*lsass'
+      - '(?:get-addbaccount|get-adreplaccount|get-bootkey|get-lapsadpassword|get-admpwdpassword) '
+      - 'certutil.* -(?:backupkey|exportpfx) '
+      - '\b(?:copy|copy-item|esentutl)\b.*\\(?:login data|key4\.db|logins\.json)'
       - 'kerberosrequestorsecuritytoken'
       - 'setspn(?:\.exe)?"? .*-q +"?\*/\*'
       - 'ntdsutil.*(?:snapshot|dsrm)'
@@ -197,13 +218,16 @@ detection:
   command:
     casebook.payload|re|i:
       - 'setspn(?:\.exe)?"? +(?:-u +)?[-/][as] '
-      - 'set-adaccountcontrol .*-(?:doesnotrequirepreauth|trustedfordelegation|passwordnotrequired)[ :]+\$true'
+      - 'set-adaccountcontrol .*-(?:doesnotrequirepreauth|trustedfordelegation|passwordnotrequired|usedeskeyonly|allowreversiblepasswordencryption)[ :]+\$?true'
+      - 'set-ad(?:user|computer) .*-(?:serviceprincipalnames|principalsallowedtodelegatetoaccount) '
+      - 'dsacls.* /g '
+      - 'net1?(?:\.exe)?"? +user +\S+ +[^/ ]\S* +.*/add'
       - 'net1?(?:\.exe)?"? +user +(?:\S+\$ .*/add|(?:guest|administrator) .*/active:y)'
       - 'specialaccounts\\userlist'
       - 'add-(?:localgroupmember|adgroupmember) .*(?:administrators|(?:domain|enterprise) admins)'
   condition: command
 ---
-title: A command listed the domain's administrators, trusts or accounts
+title: A command surveyed accounts, trusts, shares or defences
 name: casebook_windows_discovery_command
 signal: discovery
 author: casebook
@@ -218,5 +242,23 @@ detection:
       - 'nltest.*/(?:domain_trusts|dclist|all_trusts)'
       - '\b(?:adfind|dsquery)(?:\.exe)?"? '
       - 'whoami(?:\.exe)?"? +/(?:all|priv|groups)'
+      - '^\S*\b(?:whoami|systeminfo|quser|qwinsta|klist|gpresult)(?:\.exe)?"?(?: |$)'
+      - '\bnet(?:\.exe)?"? +(?:view|share|session|user|localgroup|accounts) *(?:$|\\\\|/)'
+      - 'auditpol.* /get|cmdkey.* /list|netsh.*firewall +show|setspn.* -[lqt] '
+      - 'get-(?:adforest|addomain|addefaultdomainpasswordpolicy|localgroupmember|localuser|smbshare)\b|getalltrustrelationships|antivirusproduct'
       - 'get-ad(?:user|computer|groupmember|trust) .*(?:-filter +\*|admins)'
   condition: command
+---
+title: Several survey commands were run in a short time
+name: casebook_windows_survey
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1087, attack.t1482]
+correlation:
+  type: value_count
+  rules: [casebook_windows_discovery_command]
+  group-by: [casebook.host]
+  timespan: 10m
+  condition: {field: casebook.payload, gte: 5}
+  generate: true

@@ -59,3 +59,42 @@ detection:
   original: {OriginalFileName: [cmd.exe, powershell.exe, mshta.exe, wscript.exe, cscript.exe, certutil.exe, rundll32.exe, regsvr32.exe, procdump, psexec.c]}
   kept: {Image|contains: [\cmd.exe, \powershell, \mshta, \wscript, \cscript, \certutil, \rundll32, \regsvr32, \procdump, \psexec]}
   condition: original and not kept
+---
+title: A shell gained the rights of SYSTEM
+name: casebook_service_to_system
+signal: privilege_escalation
+author: casebook
+level: medium
+tags: [attack.t1134]
+logsource: {product: windows, category: process_creation}
+detection:
+  raised:
+    ParentUser|contains: [NETWORK SERVICE, LOCAL SERVICE, 'IIS APPPOOL\']
+    User|endswith: \SYSTEM
+    Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe]
+  checked: {Image|endswith: \whoami.exe, User|endswith: \SYSTEM, ParentImage|endswith: \cmd.exe}
+  condition: raised or checked
+---
+title: A program ran from a hiding place, or posed as a document
+name: casebook_disguised_program
+signal: masquerading
+author: casebook
+level: medium
+tags: [attack.t1036]
+logsource: {product: windows, category: process_creation}
+detection:
+  place: {Image|contains: [':\Users\Public\', ':\PerfLogs\', '\$Recycle.Bin\', ':\Windows\Fonts\', ':\Windows\Tasks\', ':\Windows\debug\']}
+  name: {Image|re|i: '\.(?:pdf|docx?|xlsx?|txt|jpg) *\.(?:exe|scr|com)$'}
+  condition: place or name
+---
+title: A script host started PowerShell or a loader
+name: casebook_script_chain
+signal: proxy_execution
+author: casebook
+level: medium
+tags: [attack.t1059, attack.t1218]
+logsource: {product: windows, category: process_creation}
+detection:
+  parent: {ParentImage|endswith: [\mshta.exe, \regsvr32.exe, \wscript.exe, \wmic.exe, \msxsl.exe, \installutil.exe]}
+  child: {Image|endswith: [\powershell.exe, \pwsh.exe, \mshta.exe, \rundll32.exe, \certutil.exe, \bitsadmin.exe, \schtasks.exe]}
+  condition: parent and child

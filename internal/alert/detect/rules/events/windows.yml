@@ -91,3 +91,75 @@ logsource: {product: windows, service: security}
 detection:
   created: {EventID: 4720, TargetUserName|endswith: $}
   condition: created
+---
+title: A remote desktop logon came through a tunnel on the same machine
+name: casebook_tunnelled_rdp
+signal: tunnel
+author: casebook
+level: medium
+tags: [attack.t1572, attack.t1021.001]
+logsource: {product: windows, service: security}
+detection:
+  logon: {EventID: 4624, LogonType: 10, IpAddress: [127.0.0.1, '::1']}
+  condition: logon
+---
+title: An account added itself to a group
+name: casebook_self_granted
+signal: privilege_change
+author: casebook
+level: medium
+tags: [attack.t1098.007]
+logsource: {product: windows, service: security}
+detection:
+  joined: {casebook.activity: role_granted, MemberSid|fieldref: SubjectUserSid}
+  condition: joined
+---
+name: casebook_account_made
+logsource: {product: windows, service: security}
+detection:
+  made: {EventID: 4720}
+  by_system: {SubjectUserName|endswith: $}
+  condition: made and not by_system
+---
+name: casebook_account_removed
+logsource: {product: windows, service: security}
+detection:
+  removed: {EventID: 4726}
+  condition: removed
+---
+title: An account was created and deleted within minutes
+name: casebook_brief_account
+signal: short_lived_account
+author: casebook
+level: medium
+tags: [attack.t1070.009]
+correlation:
+  type: temporal_ordered
+  rules: [casebook_account_made, casebook_account_removed]
+  group-by: [Computer, TargetSid]
+  timespan: 10m
+---
+name: casebook_task_made
+logsource: {product: windows, service: security}
+detection:
+  made: {EventID: 4698}
+  by_system: {SubjectUserName|endswith: $}
+  condition: made and not by_system
+---
+name: casebook_task_removed
+logsource: {product: windows, service: security}
+detection:
+  removed: {EventID: 4699}
+  condition: removed
+---
+title: A scheduled task was created and deleted within a minute
+name: casebook_brief_task
+signal: short_lived_task
+author: casebook
+level: medium
+tags: [attack.t1053.005]
+correlation:
+  type: temporal_ordered
+  rules: [casebook_task_made, casebook_task_removed]
+  group-by: [Computer, TaskName]
+  timespan: 1m
