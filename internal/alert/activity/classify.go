@@ -139,7 +139,7 @@ func (c *Classifier) apply(row *row, r *logs.Record) (a Activity, ok bool) {
 func (c *Classifier) finds(cond *condition, r *logs.Record, a *Activity) bool {
 	for _, name := range cond.fields {
 		for _, value := range c.valuesOf(r, name) {
-			if len(value) == 0 {
+			if len(value) == 0 || !cond.patterns.mayStartWith(value[0]) {
 				continue
 			}
 			c.folded = appendLower(c.folded[:0], value)

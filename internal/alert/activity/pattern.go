@@ -42,6 +42,16 @@ func (all patterns) matches(folded string) bool {
 	return slices.ContainsFunc(all, func(p pattern) bool { return p.capture(value, value, new(Activity)) })
 }
 
+// mayStartWith turns most values away before they are put in lower case.
+func (all patterns) mayStartWith(c byte) bool {
+	for i := range all {
+		if start := all[i].literals[0]; len(start) == 0 || start[0]|0x20 == c|0x20 {
+			return true
+		}
+	}
+	return false
+}
+
 // capture reports whether the whole of folded, which is value in lower case, fits.
 // If so it stores in a the parts of value that fill the named gaps. Each gap but
 // the last is as short as it can be.

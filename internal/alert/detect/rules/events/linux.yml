@@ -6,7 +6,7 @@ level: low
 tags: [attack.t1136.001]
 logsource: {product: linux, service: auth}
 detection:
-  created: ['new user: name=']
+  created: {casebook.activity: account_created}
   root: ['UID=0,']
   service: ['/nologin', 'shell=/bin/false', 'shell=/usr/bin/false']
   condition: created and not (root or service)
@@ -19,7 +19,7 @@ level: informational
 tags: [attack.t1136.001]
 logsource: {product: linux, service: auth}
 detection:
-  created: ['new user: name=']
+  created: {casebook.activity: account_created}
   root: ['UID=0,']
   service: ['/nologin', 'shell=/bin/false', 'shell=/usr/bin/false']
   condition: created and service and not root
@@ -33,7 +33,8 @@ tags: [attack.t1136.001]
 logsource: {product: linux, service: auth}
 detection:
   root: ['new user: name=*UID=0,', "change user * UID from * to '0'"]
-  condition: root
+  did: {casebook.activity: [account_created, admin_granted]}
+  condition: did and root
 ---
 title: auditd saw an account created
 name: casebook_auditd_new_account
@@ -43,7 +44,7 @@ level: low
 tags: [attack.t1136.001]
 logsource: {product: linux, service: auditd}
 detection:
-  created: {type: ADD_USER, res|startswith: success}
+  created: {casebook.activity: account_created}
   condition: created
 ---
 title: An account joined an administrators' group
@@ -54,9 +55,9 @@ level: low
 tags: [attack.t1098.007]
 logsource: {product: linux, service: auth}
 detection:
-  joined:
-    '|re': '(?:add ''[^'']+'' to group ''|added by \S+ to group )(?:sudo|wheel|admin|root|docker)(?:''|$)'
-  condition: joined
+  joined: {casebook.activity: admin_granted}
+  root: [' UID from ']
+  condition: joined and not root
 ---
 title: A command added an account to an administrators' group
 name: casebook_linux_admin_command
