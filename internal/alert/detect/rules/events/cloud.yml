@@ -48,4 +48,5 @@ logsource: {product: kubernetes, service: audit}
 detection:
   allowed: {user.username: 'system:anonymous', objectRef.resource|exists: true, casebook.outcome: succeeded}
   joining: {objectRef.namespace: kube-public} # where a new node reads the cluster's address
-  condition: allowed and not joining
+  health: {objectRef.resource: [healthz, livez, readyz, version]}
+  condition: allowed and not (joining or health)

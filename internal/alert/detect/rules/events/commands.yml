@@ -159,5 +159,7 @@ logsource: {product: any}
 detection:
   command:
     casebook.kind: [command, text]
-    casebook.payload|re|i: '\bnet1?(?:\.exe)?"? +(?:localgroup +"?administrators|group +"domain admins)"? .*/add\b'
+    casebook.payload|re|i:
+      - '\bnet1?(?:\.exe)?"? +(?:localgroup +"?administrators|group +"domain admins)"? .*/add\b'
+      - 'add-(?:localgroupmember|adgroupmember) .*(?:administrators|(?:domain|enterprise) admins)'
   condition: command

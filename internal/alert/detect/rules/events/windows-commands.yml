@@ -207,7 +207,7 @@ detection:
       - 'getdelegateforfunctionpointer.*virtualalloc|virtualalloc.*getdelegateforfunctionpointer'
   condition: command
 ---
-title: A command made an account easier to impersonate, or hid one
+title: A command added or hid an account, or made one easier to impersonate
 name: casebook_windows_account_command
 signal: account_weakened
 author: casebook
@@ -224,7 +224,6 @@ detection:
       - 'net1?(?:\.exe)?"? +user +\S+ +[^/ ]\S* +.*/add'
       - 'net1?(?:\.exe)?"? +user +(?:\S+\$ .*/add|(?:guest|administrator) .*/active:y)'
       - 'specialaccounts\\userlist'
-      - 'add-(?:localgroupmember|adgroupmember) .*(?:administrators|(?:domain|enterprise) admins)'
   condition: command
 ---
 title: A command surveyed accounts, trusts, shares or defences
@@ -237,8 +236,8 @@ logsource: {product: windows}
 detection:
   command:
     casebook.payload|re|i:
-      - 'net1?(?:\.exe)?"? +(?:group|user|accounts) .*/dom'
-      - 'net1?(?:\.exe)?"? +localgroup +administrators *$'
+      - '\bnet(?:\.exe)?"? +(?:group|user|accounts) .*/dom'
+      - '\bnet(?:\.exe)?"? +localgroup +administrators *$'
       - 'nltest.*/(?:domain_trusts|dclist|all_trusts)'
       - '\b(?:adfind|dsquery)(?:\.exe)?"? '
       - 'whoami(?:\.exe)?"? +/(?:all|priv|groups)'
