@@ -1,6 +1,9 @@
 package sigma_test
 
 import (
+	"archive/zip"
+	"bytes"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -81,6 +84,18 @@ func TestDamagedPackNeverPanics(t *testing.T) {
 	}
 	if refused < len(whole) {
 		t.Errorf("only %d were refused", refused)
+	}
+}
+
+func TestZipThatStatesTooMuchIsRefusedUnread(t *testing.T) {
+	var b bytes.Buffer
+	w, path := zip.NewWriter(&b), filepath.Join(t.TempDir(), "rules.zip")
+	_, err := w.CreateRaw(&zip.FileHeader{Name: "a.yml", UncompressedSize64: 256<<20 + 1})
+	if err := errors.Join(err, w.Close(), os.WriteFile(path, b.Bytes(), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	if err := new(sigma.Loader).Path(path); err == nil || !strings.Contains(err.Error(), "more than 256 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 
