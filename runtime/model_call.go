@@ -48,6 +48,9 @@ func (rt *Runtime) resolveModels(models []transcripts.Model) ([]transcripts.Mode
 	}
 	models = slices.Clone(models)
 	for i, model := range models {
+		if _, own := rt.ModelClients[model.Provider]; own {
+			continue
+		}
 		resolved, err := llm.Resolve(llm.Config(model), rt.getenv)
 		if err != nil {
 			return nil, err
@@ -67,7 +70,7 @@ func (rt *Runtime) getenv(name string) string {
 func (r *run) bindModels() {
 	models := r.state.Start.Settings.Models
 	for i, model := range models[:min(len(models), len(modelTools))] {
-		client := llm.New(llm.Config(model), r.getenv)
+		client := r.clientOf(model)
 		tool := Tool[prompt, completion]{Name: modelTools[i], Paid: true}
 		binding := tool.Bind(func(ctx context.Context, call *Call, p prompt) (completion, error) {
 			c, err := send(ctx, client, p)
@@ -82,7 +85,7 @@ func (r *run) bindModels() {
 	}
 }
 
-func send(ctx context.Context, client llm.Client, p prompt) (completion, error) {
+func send(ctx context.Context, client completer, p prompt) (completion, error) {
 	reply, err := client.Complete(ctx, llm.Request{
 		System: p.System, User: p.User, SchemaName: p.SchemaName, Schema: p.Schema, MaxTokens: replyTokens,
 	})
@@ -104,7 +107,7 @@ func send(ctx context.Context, client llm.Client, p prompt) (completion, error) 
 
 // permitModel decides whether a prompt may go to a model. An address on this
 // machine is not enough for that, since Ollama passes some models on to its cloud.
-func permitModel(ctx context.Context, model transcripts.Model, client llm.Client, settings transcripts.Settings) ruling {
+func permitModel(ctx context.Context, model transcripts.Model, client completer, settings transcripts.Settings) ruling {
 	restricted := settings.Offline || settings.NoThirdParty
 	if restricted {
 		ctx = context.WithoutCancel(ctx) // or an interruption would be recorded as a denial, and outlast the resume

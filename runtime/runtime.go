@@ -36,6 +36,8 @@ type Runtime struct {
 	Secrets []string
 	// Getenv, such as os.Getenv, supplies the keys and defaults of model providers.
 	Getenv func(string) string
+	// ModelClients are the program's own providers, by the name that a session's settings give.
+	ModelClients map[string]ModelClient
 	// Offline and NoThirdParty turn those settings on in each session that this
 	// runtime resumes, whatever it began with. Nothing turns them off again.
 	Offline, NoThirdParty bool

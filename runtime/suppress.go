@@ -11,22 +11,22 @@ import (
 	"github.com/casebook/casebook/transcripts"
 )
 
-// Quieter applies the operator's suppressions for one step, and counts what they
-// quiet. Ask it before something is weighed, so that what it quiets sets no
+// Suppressor applies the operator's suppressions for one step, and counts what they
+// suppress. Ask it before something is weighed, so that what it suppresses sets no
 // verdict. It belongs to one goroutine.
-type Quieter struct {
+type Suppressor struct {
 	rules  []transcripts.Suppression
 	began  time.Time
 	report artifacts.Report
 }
 
-// Quieter returns the suppressions as they stood when the session began.
-func (s *Scope) Quieter() *Quieter {
-	return &Quieter{rules: s.attempt.state.Start.Settings.Suppressions, began: s.Started()}
+// Suppressor returns the suppressions as they stood when the session began.
+func (s *Scope) Suppressor() *Suppressor {
+	return &Suppressor{rules: s.attempt.state.Start.Settings.Suppressions, began: s.Started()}
 }
 
-// Quiets reports whether a signal about any of the entities is known noise.
-func (q *Quieter) Quiets(signal string, entities ...string) bool {
+// Suppresses reports whether a signal about any of the entities is known noise.
+func (q *Suppressor) Suppresses(signal string, entities ...string) bool {
 	for _, rule := range q.rules {
 		if rule.Signal != "*" && rule.Signal != signal || !slices.ContainsFunc(entities, func(e string) bool { return covers(rule.Entity, e) }) {
 			continue
@@ -48,7 +48,7 @@ func (q *Quieter) Quiets(signal string, entities ...string) bool {
 }
 
 // Report returns what the step must merge into its own report.
-func (q *Quieter) Report() artifacts.Report { return q.report }
+func (q *Suppressor) Report() artifacts.Report { return q.report }
 
 // covers reports whether a suppression's entity is, or is a range that holds, a value.
 func covers(entity, value string) bool {

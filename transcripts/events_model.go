@@ -5,7 +5,7 @@ import "time"
 // Model names a model and where it runs. Its key is never recorded: a resume
 // reads it from the environment again.
 type Model struct {
-	// Provider is ollama, openai, groq, together, openrouter, nvidia or openai-compatible.
+	// Provider is ollama, openai, groq, together, openrouter, nvidia or openai-compatible, or a program's own.
 	Provider      string        `json:"provider"`
 	Model         string        `json:"model"`
 	BaseURL       string        `json:"base_url,omitempty"`

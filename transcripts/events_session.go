@@ -72,7 +72,7 @@ type Settings struct {
 	Suppressions []Suppression `json:"suppressions,omitempty"`
 }
 
-// Suppression quiets one signal, or with "*" all, for one entity until it expires.
+// Suppression suppresses one signal, or with "*" all, for one entity until it expires.
 type Suppression struct {
 	Signal string `json:"signal"`
 	// Entity is a value, such as a user or a service, or a range of addresses.

@@ -106,20 +106,25 @@ No outside service hears of what a log holds until you set its key or name it wi
 		}
 		return request, checkLists(o.Blocklists, o.Allowlists)
 	}
-	return a.investigates(command, prepare, func(ctx context.Context, store *sessions.Store, state *sessions.SessionArtifactContext) error {
-		if timeline == "" || state.Start.Kind != alert.Kind {
+	return a.investigates(command, prepare, a.writeTimeline(&timeline))
+}
+
+// writeTimeline writes the file that --timeline names, if it names one.
+func (a *app) writeTimeline(path *string) sequel {
+	return func(ctx context.Context, store *sessions.Store, state *sessions.SessionArtifactContext) error {
+		if *path == "" || state.Start.Kind != alert.Kind {
 			return nil
 		}
-		f, err := os.OpenFile(timeline, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		f, err := os.OpenFile(*path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err == nil {
-			err = errors.Join(tools.WriteTimeline(ctx, store, state.ID, f, strings.Contains(strings.ToLower(filepath.Ext(timeline)), "json")), f.Close())
+			err = errors.Join(tools.WriteTimeline(ctx, store, state.ID, f, strings.Contains(strings.ToLower(filepath.Ext(*path)), "json")), f.Close())
 		}
 		if err != nil {
 			return fmt.Errorf("the timeline is not whole: %w", err)
 		}
-		a.say("wrote %s", timeline)
+		a.say("wrote %s", *path)
 		return nil
-	})
+	}
 }
 
 // setPeriod reads --since and --until, in the zone of the logs.

@@ -60,10 +60,10 @@ func enrich(s *runtime.Scope) (enrichment, error) {
 	model := s.Advisor()
 	model.Explore(known, pivots(s, desk, scanned)...)
 
-	quieter := s.Quieter()
+	suppressor := s.Suppressor()
 	b.Findings = slices.DeleteFunc(desk.Findings(s.Started()), func(f artifacts.Finding) bool {
-		counted := f.Signal == digest.BlocklistedContact && slices.Contains(scanned.Quieted, lookup.Subject(f))
-		return counted || quieter.Quiets(f.Signal, lookup.Subject(f))
+		counted := f.Signal == digest.BlocklistedContact && slices.Contains(scanned.Suppressed, lookup.Subject(f))
+		return counted || suppressor.Suppresses(f.Signal, lookup.Subject(f))
 	})
 	b.Context = desk.Context()
 	b.Answered, b.Blind = desk.Reputation()
@@ -71,7 +71,7 @@ func enrich(s *runtime.Scope) (enrichment, error) {
 	// The desk has listed the model's look-ups that failed, each under its service.
 	advice := model.Report()
 	advice.Coverage = slices.DeleteFunc(advice.Coverage, func(c artifacts.Check) bool { return c.Name != "model" })
-	b.Report = b.Report.Merge(quieter.Report()).Merge(advice)
+	b.Report = b.Report.Merge(suppressor.Report()).Merge(advice)
 	return b, nil
 }
 

@@ -26,7 +26,7 @@ const followCheck = "following the actors"
 
 // followActors reads the logs again for all else that the accused did, and ties the
 // episodes to the trails that it finds.
-func (w *scanResult) followActors(s *runtime.Scope, q calls.FollowQuery, clients []digest.Client, quiets func(episode) bool) {
+func (w *scanResult) followActors(s *runtime.Scope, q calls.FollowQuery, clients []digest.Client, suppresses func(episode) bool) {
 	if !slices.ContainsFunc(w.Episodes, func(e episode) bool { return e.worthFollowing(clients) }) || w.Report.Lines.Understood < 2 {
 		return
 	}
@@ -52,7 +52,7 @@ func (w *scanResult) followActors(s *runtime.Scope, q calls.FollowQuery, clients
 		w.Episodes[i].nameUser(found.Users)
 	}
 	for _, trail := range found.Trails {
-		w.addTrail(trail, quiets)
+		w.addTrail(trail, suppresses)
 	}
 	for i := range w.Episodes {
 		w.Episodes[i].noteNearby(found.Nearby)
@@ -93,7 +93,7 @@ func (w *scanResult) coverFollowing(found calls.Followed) {
 }
 
 // addTrail weighs the episodes of one trail together, and tells it if it amounts to a story.
-func (w *scanResult) addTrail(trail follow.Trail, quiets func(episode) bool) {
+func (w *scanResult) addTrail(trail follow.Trail, suppresses func(episode) bool) {
 	var members []int
 	for i, e := range w.Episodes {
 		if slices.ContainsFunc(e.quotes, func(q digest.Quote) bool { return slices.Contains(trail.Lines, q.Source) }) {
@@ -105,7 +105,7 @@ func (w *scanResult) addTrail(trail follow.Trail, quiets func(episode) bool) {
 			w.Episodes[i].raiseAfter(breach)
 		}
 		for _, e := range revealedBy(trail) {
-			if !quiets(e) {
+			if !suppresses(e) {
 				members, w.Episodes = append(members, len(w.Episodes)), append(w.Episodes, e)
 			}
 		}

@@ -23,8 +23,8 @@ type scanResult struct {
 	Indicators []digest.Indicator `json:"indicators,omitempty"`
 	// Trails are those that amount to a story.
 	Trails []follow.Trail `json:"trails,omitempty"`
-	// Quieted are the blocklisted values whose contact a suppression covers.
-	Quieted []string `json:"quieted,omitempty"`
+	// Suppressed are the blocklisted values whose contact a suppression covers.
+	Suppressed []string `json:"suppressed,omitempty"`
 	// Overview is the evidence of what was read.
 	Overview []artifacts.EvidenceID `json:"overview,omitempty"`
 	// Checked counts the files and archive members that were understood and searched,
@@ -72,22 +72,24 @@ func scan(s *runtime.Scope) (scanResult, error) {
 	for _, g := range story.Groups {
 		all = append(all, newEpisode(g, tallies[calls.GroupKey(g)]))
 	}
-	quieter := s.Quieter()
-	quiets := func(e episode) bool { return quieter.Quiets(e.Signal, slices.Collect(maps.Values(e.Entities))...) }
+	suppressor := s.Suppressor()
+	suppresses := func(e episode) bool {
+		return suppressor.Suppresses(e.Signal, slices.Collect(maps.Values(e.Entities))...)
+	}
 	for _, e := range all {
 		switch listed := e.Entities["listed"]; {
 		case redundant(e, all):
-		case !quiets(e):
+		case !suppresses(e):
 			w.Episodes = append(w.Episodes, e)
 		case listed != "":
-			w.Quieted = append(w.Quieted, listed)
+			w.Suppressed = append(w.Suppressed, listed)
 		}
 	}
 	slices.SortStableFunc(w.Episodes, bySeverity)
 	w.limitFindings(story.Omitted)
-	w.followActors(s, again, story.Clients, quiets)
+	w.followActors(s, again, story.Clients, suppresses)
 	w.noteOwnAddresses(story.Clients, input.Reading)
-	w.Report = w.Report.Merge(quieter.Report())
+	w.Report = w.Report.Merge(suppressor.Report())
 	return w, nil
 }
 

@@ -26,7 +26,7 @@ type part struct {
 
 func weigh(s *runtime.Scope) (gate, error) {
 	input := runtime.Input[Input](s)
-	score, counted := gathered(s, s.Quieter()).score()
+	score, counted := gathered(s, s.Suppressor()).score()
 	g := gate{Score: score, Threshold: input.Threshold, Open: score >= input.Threshold || input.Detonate}
 	var parts []string
 	for _, t := range counted {

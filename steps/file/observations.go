@@ -53,14 +53,14 @@ func (o *observations) add(check string, seen calls.Observed, err error) []artif
 }
 
 // gathered returns all that the steps so far have seen, less what the operator has quieted.
-func gathered(s *runtime.Scope, quieter *runtime.Quieter) observations {
+func gathered(s *runtime.Scope, suppressor *runtime.Suppressor) observations {
 	id := runtime.Artifact[identity](s)
 	name := runtime.Input[Input](s).Sample.Name
 	var all observations
 	for _, o := range []observations{id.Seen, runtime.Artifact[staticResult](s).Seen, runtime.Artifact[behaviour](s).Seen} {
 		all.Signs, all.Indicators = append(all.Signs, o.Signs...), append(all.Indicators, o.Indicators...)
 	}
-	all.Signs = slices.DeleteFunc(all.Signs, func(x sign) bool { return quieter.Quiets(x.Signal, id.SHA256, name) })
+	all.Signs = slices.DeleteFunc(all.Signs, func(x sign) bool { return suppressor.Suppresses(x.Signal, id.SHA256, name) })
 	slices.SortStableFunc(all.Signs, func(a, b sign) int { return trait.Heavier(a.Trait, b.Trait) })
 	return all
 }

@@ -62,10 +62,10 @@ var benignWasSeen = verifiers.Rule[classification]{Name: "benign-was-seen", Chec
 
 func judge(s *runtime.Scope) (classification, error) {
 	id, static, dynamic := runtime.Artifact[identity](s), runtime.Artifact[staticResult](s), runtime.Artifact[behaviour](s)
-	quieter := s.Quieter()
-	seen := gathered(s, quieter)
+	suppressor := s.Suppressor()
+	seen := gathered(s, suppressor)
 	score, counted := seen.score()
-	c := classification{Blind: unexamined(id, static, dynamic), Report: quieter.Report()}
+	c := classification{Blind: unexamined(id, static, dynamic), Report: suppressor.Report()}
 
 	floor := floor(score, counted, c.Blind, id, static, dynamic)
 	story := runtime.Story{Verdict: floor, Scale: reach(floor.Label)}

@@ -13,7 +13,7 @@ import (
 
 // knowledge lets a question be about any service, and not only those in the handoff.
 func knowledge(s *runtime.Scope) answer.Knowledge {
-	r := reason(s, runtime.Artifact[dossier](s), s.Quieter())
+	r := reason(s, runtime.Artifact[dossier](s), s.Suppressor())
 	p := newPivots(s)
 	return answer.Knowledge{Names: p.services, About: r.about, Pivots: p.offers()}
 }

@@ -46,21 +46,21 @@ type reasoning struct {
 }
 
 // reason ranks the causes on all that has been read, less what the operator has suppressed.
-func reason(s *runtime.Scope, d dossier, quieter *runtime.Quieter) reasoning {
+func reason(s *runtime.Scope, d dossier, suppressor *runtime.Suppressor) reasoning {
 	r := reasoning{page: runtime.Input[Input](s).Page, dossier: d}
 	r.page.Service = r.page.subject(d.Seen.Calls)
 	seen := d.Seen
-	seen.Signs = slices.DeleteFunc(slices.Clone(seen.Signs), func(sign anomaly.Sign) bool { return quieter.Quiets(signalOf(sign), sign.Service) })
+	seen.Signs = slices.DeleteFunc(slices.Clone(seen.Signs), func(sign anomaly.Sign) bool { return suppressor.Suppresses(signalOf(sign), sign.Service) })
 	r.Ranking, r.seen = cause.Rank(seen, cause.Fitted), seen
 	r.setApart()
 	return r
 }
 
 func hypothesise(s *runtime.Scope) (hypothesis, error) {
-	quieter := s.Quieter()
-	r := reason(s, runtime.Artifact[dossier](s), quieter)
+	suppressor := s.Suppressor()
+	r := reason(s, runtime.Artifact[dossier](s), suppressor)
 
-	h := hypothesis{Report: quieter.Report()}
+	h := hypothesis{Report: suppressor.Report()}
 	var verdict artifacts.Verdict
 	severity := runtime.Artifact[assessment](s).Severity
 	if prime := r.Prime(); prime != nil && !r.vague() {

@@ -115,7 +115,7 @@ func (d *dossier) add(target calls.Target, r calls.Reading) {
 
 // suspectWorkloads names the likeliest suspects that run in the cluster.
 func (d *dossier) suspectWorkloads(s *runtime.Scope) (names []string) {
-	for _, c := range reason(s, *d, s.Quieter()).Hypotheses {
+	for _, c := range reason(s, *d, s.Suppressor()).Hypotheses {
 		if _, runs := d.Workloads[c.Subject]; runs && len(names) < maxPodLogs {
 			names = append(names, c.Subject)
 		}

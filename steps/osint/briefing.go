@@ -36,7 +36,7 @@ var briefingIsCited = verifiers.Rule[briefing]{Name: "briefing-is-cited", Check:
 
 func brief(s *runtime.Scope) (briefing, error) {
 	domain, collected := runtime.Input[Input](s).Domain, runtime.Artifact[collection](s)
-	j := judge{domain: domain, now: s.Started(), records: collected.Records, quieter: s.Quieter()}
+	j := judge{domain: domain, now: s.Started(), records: collected.Records, suppressor: s.Suppressor()}
 	j.all()
 
 	survey := *collected.Report.Survey
@@ -53,7 +53,7 @@ func brief(s *runtime.Scope) (briefing, error) {
 		Choice: verdict.Label, Verdict: &verdict, Findings: j.findings, Survey: &survey, Examined: examined(domain, collected),
 		Indicators: indicators(domain, j.records), Recommendation: recommend(j.findings, verdict),
 	}
-	return briefing{Report: memory.Recall(s, r.Merge(j.quieter.Report()).Merge(model.Report()))}, nil
+	return briefing{Report: memory.Recall(s, r.Merge(j.suppressor.Report()).Merge(model.Report()))}, nil
 }
 
 // examined counts each source that was asked as a record, understood if it answered.

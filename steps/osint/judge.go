@@ -19,10 +19,10 @@ const soon = 30 * 24 * time.Hour
 
 // judge turns records into what an analyst would report.
 type judge struct {
-	domain  string
-	now     time.Time
-	records records
-	quieter *runtime.Quieter
+	domain     string
+	now        time.Time
+	records    records
+	suppressor *runtime.Suppressor
 
 	findings []artifacts.Finding
 	// notes are what is in good order.
@@ -40,7 +40,7 @@ func (j *judge) all() {
 
 // find reports a signal about a name or an address, unless the operator has quieted it.
 func (j *judge) find(signal string, severity artifacts.Severity, subject string, cited records, format string, args ...any) {
-	if j.quieter.Quiets(signal, subject, j.domain) {
+	if j.suppressor.Suppresses(signal, subject, j.domain) {
 		return
 	}
 	entities, said := map[string]string{"domain": subject}, cited.say(fmt.Sprintf(format, args...))

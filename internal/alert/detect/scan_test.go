@@ -51,7 +51,7 @@ func TestCrowdHidesNobodyWhoMatters(t *testing.T) {
 	for _, g := range got.Groups {
 		groups[g.Rule.Signal]++
 	}
-	expect(t, "a quieter rule's groups", groups["script_injection"], 1)
+	expect(t, "a suppressor rule's groups", groups["script_injection"], 1)
 	for _, o := range got.Omitted {
 		groups[o.Signal] += o.Groups
 	}

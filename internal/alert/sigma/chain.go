@@ -66,7 +66,7 @@ func (k *linker) findMembers(c *correlation) error {
 // A use is a place where a correlation names a rule.
 type use struct{ correlation, member int }
 
-// connect gives each detection rule its feeds, and quiets the rules that only
+// connect gives each detection rule its feeds, and suppresses the rules that only
 // serve correlations.
 func (k *linker) connect() {
 	uses := make(map[*Rule][]use)
