@@ -207,3 +207,29 @@ func (c console) deletes() {
 		c.Errorf("the upload is left: %q", kept)
 	}
 }
+
+func (c console) followsUp() {
+	failures, login, _ := strings.Cut(strings.ReplaceAll(string(c.read(c.breakIn()[1])), "203.0.113.45", "198.51.100.60"), "2026-03-09T02:15:00Z")
+	c.save("failures.log", []byte(failures))
+	c.visit(`{"kind":"alert","paths":["failures.log"]}`)
+	c.sees(".verdict", "Medium")
+	c.click("button", "Add evidence")
+	c.click("button", "Add the evidence")
+	c.sees("dialog [role=alert]", "Give a file")
+	c.pick(c.save("login.log", []byte("2026-03-09T02:15:00Z"+login)))
+	c.fitsAPhone()
+	c.click("button", "Add the evidence")
+	c.sees(".verdict", "High")
+	c.sees("#what-changed", "from medium to high")
+	c.lacks(".meta", "Running")
+	c.fitsAPhone()
+
+	c.paste("question", "What did 198.51.100.60 do? "+markup)
+	c.press("\r")
+	c.sees("#questions a.cite", "")
+	c.until(`(box => box.top >= 0 && box.top < innerHeight)(document.querySelector("#questions .paragraph").getBoundingClientRect())`)
+	c.showsAsText("#questions", markup)
+	c.click("[role=tab]", "Activity")
+	c.sees(".entry", "Reopened by on-call")
+	c.sees(".entry", "on-call asked")
+}

@@ -102,6 +102,7 @@ func TestConsole(t *testing.T) {
 		{"close and filter", console.closes},
 		{"download a batch's STIX and a Japanese PDF", console.downloadsWhole},
 		{"confirm an archive with a secret", console.confirmsASecret},
+		{"add evidence and ask", console.followsUp},
 		{"delete", console.deletes},
 		{"offer each role its own", console.offersByRole},
 		{"no complaint", console.hasNoComplaint},

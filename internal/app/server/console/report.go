@@ -25,7 +25,11 @@ func Report(h handoff.Handoff, now time.Time) ([]byte, error) {
 	for i, fact := range h.Facts {
 		h.Facts[i].Value = Advice(fact.Value)
 	}
-	for _, list := range [][]string{h.OpenQuestions, h.Assumptions} {
+	lists := [][]string{h.OpenQuestions, h.Assumptions}
+	for _, q := range h.Questions {
+		lists = append(lists, q.Unanswered)
+	}
+	for _, list := range lists {
 		for i, sentence := range list {
 			list[i] = Advice(sentence)
 		}

@@ -65,6 +65,7 @@ function remark({ type, seq, data }) {
     case "session_started":
       return ["play", el("b", "Opened"), data.skills && " with the skill " + data.skills.map((skill) => skill.name).join(", ")];
     case "resume_started": // a server makes a session and then resumes it, which is no interruption
+      if (data.amendment) return ["upload", el("b", "Reopened by " + data.amendment.by), " " + sentence(data.amendment.reason)];
       return seq > 2 && ["play", el("b", "Resumed"), data.retry_failed && " to ask the failed checks again"];
     case "log_recovered":
       return ["warning", el("b", "Recovered"), data.torn_bytes && ` An unfinished last line of ${count(data.torn_bytes, "byte")} was set aside.`,
@@ -75,6 +76,8 @@ function remark({ type, seq, data }) {
       return [data.approved ? "passed" : "failed", el("b", `${data.by} ${data.approved ? "approved" : "denied"} the action`), " " + data.reason];
     case "proposal_renewed":
       return ["expired", el("b", `${data.by} renewed the proposal`), " " + data.reason];
+    case "question_asked":
+      return ["search", el("b", data.by + " asked"), " " + data.text];
     case "case_closed":
       return ["closed", el("b", `${data.by} closed the case`), ` ${outcomeName(data.outcome)}.`, data.cause && ` The cause: ${data.cause}`];
     case "note_added":

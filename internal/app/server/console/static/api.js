@@ -1,6 +1,12 @@
 // Calls the JSON API. XMLHttpRequest, unlike fetch, reports an upload's progress and
 // parses a page without any string passing through innerHTML.
+import { size } from "./words.js";
+
 const root = "/api/v1";
+
+// The server's limits. It hangs up on more, and a browser then cannot tell why.
+const maxRequest = 4 << 20;
+const maxUpload = 1 << 30;
 
 let signIn;
 
@@ -37,9 +43,19 @@ async function call(method, path, body, options = {}) {
 
 export const get = (path) => call("GET", path);
 export const getDocument = (path) => call("GET", path, null, { responseType: "document" });
-export const post = (path, value = {}, key) => call("POST", path, JSON.stringify(value), { key });
-export const upload = (path, form, key, onprogress) => call("POST", path, form, { key, onprogress });
+// post sends a value, or a form from uploadForm. Its options are an idempotency key and onprogress.
+export const post = (path, value = {}, options = {}) => call("POST", path, value instanceof FormData ? value : JSON.stringify(value), options);
 export const address = (path) => root + path;
+
+export function uploadForm(value, files) {
+  const body = new FormData();
+  const request = new Blob([JSON.stringify(value)], { type: "application/json" });
+  if (request.size > maxRequest) throw new Error(`The text is over the limit of ${size(maxRequest)}. Upload it as a file.`);
+  if (files.reduce((sum, file) => sum + file.size, request.size) > maxUpload) throw new Error("The files are over the limit of 1 GiB for one upload.");
+  body.append("request", request);
+  for (const file of files) body.append("file", file);
+  return body;
+}
 
 // newKey makes an idempotency key: what is posted twice under one key takes effect once.
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");

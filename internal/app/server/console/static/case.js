@@ -5,6 +5,7 @@ import { approvalState } from "./approval.js";
 import { deleteButton } from "./delete.js";
 import { el, entitle, fill, refill, toast } from "./dom.js";
 import { showEvidence } from "./evidence.js";
+import { followUp } from "./followup.js";
 import { notices } from "./notices.js";
 import { closeButton } from "./outcome.js";
 import { loadReport, relatives } from "./report.js";
@@ -25,23 +26,39 @@ export async function casePage(main, me, id) {
   const [steps, activity] = [stepRow(standing.steps), activityLog()];
   const view = tabs({ Handoff: sheet, Activity: activity.node });
   const [tools, note] = [el("div.tools"), noteButton(act)];
+  const goOn = may(me, "analyst") && followUp(me, standing.handoff.kind, act, () => (answers = standing.handoff.questions?.length ?? 0));
   const proposals = new Map();
   let head, reportHead, reportApproval, timer, queue = Promise.resolve();
+  let answers; // how many the case had when its reader asked a question that is still open
   let watching = standing.running; // the page turns to the handoff by itself, unless its reader has chosen
 
   async function draw() {
     const { handoff, running } = standing;
     const approval = approvalState(handoff);
-    if (handoff.head !== reportHead || approval !== reportApproval) refill(sheet, await loadReport(path, handoff));
+    if (handoff.head !== reportHead || approval !== reportApproval) drawReport(await loadReport(path, handoff));
     [reportHead, reportApproval] = [handoff.head, approval];
     refill(meta, el("span.status", kindIcon(handoff.kind), kindName(handoff.kind)),
       statusMark(handoff.status, running, handoff.approval?.state === "approved" ? "approved" : approval), outcomeMark(handoff.closure?.outcome),
       el("span", "Begun " + stamp(handoff.started_at)), el("code.wide", handoff.session), relatives(handoff));
     const finished = handoff.status === "complete" && !running && handoff.kind !== "delivery";
+    if (goOn) goOn.hidden = handoff.status !== "complete";
     refill(tools, may(me, "analyst") && [note, finished && closeButton(handoff, act)]);
     drawNotices();
     if (watching && !running) view.show("Handoff");
     watching &&= running;
+    if (!running && handoff.questions?.length > answers) {
+      answers = undefined;
+      [...sheet.querySelectorAll("#questions .paragraph")].at(-1).scrollIntoView();
+    }
+  }
+
+  // drawReport puts the follow-up at the end of the first screen, and keeps the focus in it.
+  function drawReport(report) {
+    const focused = document.activeElement;
+    refill(sheet, report);
+    if (!goOn) return;
+    report.querySelector("nav").before(goOn);
+    if (goOn.contains(focused)) focused.focus({ preventScroll: true });
   }
 
   function drawNotices() {
@@ -79,9 +96,9 @@ export async function casePage(main, me, id) {
     drawNotices();
   }
 
-  async function act(operation, body, key) {
+  async function act(operation, body, options) {
     try {
-      await post(`${path}/${operation}`, body, key);
+      await post(`${path}/${operation}`, body, options);
     } finally { // a refusal may mean that someone else was first
       await refresh();
       catchUp();

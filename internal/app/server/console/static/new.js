@@ -1,14 +1,10 @@
 // Starts an investigation.
-import { get, may, newKey, post, upload } from "./api.js";
+import { get, may, newKey, post, uploadForm } from "./api.js";
 import { button, el, entitle, field, fill, toast } from "./dom.js";
 import { form } from "./forms.js";
 import { icon } from "./icons.js";
-import { filePicker } from "./picker.js";
-import { kindIcon, kinds, size } from "./words.js";
-
-// The server's limits. It hangs up on more, and a browser then cannot tell why.
-const maxOrder = 4 << 20;
-const maxUpload = 1 << 30;
+import { filePicker, pathsField, pathsOf } from "./picker.js";
+import { kindIcon, kinds } from "./words.js";
 
 const questions = {
   incident: "Why is production broken?",
@@ -26,9 +22,8 @@ const lines = (name, rows, placeholder) => el("textarea.code", { name, rows, pla
 function fieldsOf(folders) {
   function withFiles(label, hint, ...fields) {
     const picker = filePicker();
-    const paths = folders.length > 0 && field("Paths on the server", lines("paths", 1), "One a line, within " + folders.join(" or ") + ".");
     const upload = el("div.field", { role: "group", "aria-label": label }, el("span.label", label), el("span.hint", hint), picker.node);
-    return { files: picker.files, nodes: [fields, upload, paths] };
+    return { files: picker.files, nodes: [fields, upload, pathsField(folders)] };
   }
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   return {
@@ -50,18 +45,8 @@ function orderOf(typed) {
   const order = Object.fromEntries([...typed].filter(([, value]) => value.trim()));
   order.offline &&= true;
   order.started_at &&= new Date(order.started_at).toISOString();
-  order.paths &&= order.paths.split("\n").map((path) => path.trim()).filter(Boolean);
+  order.paths &&= pathsOf(order.paths);
   return order;
-}
-
-function send(order, files, key, onprogress) {
-  const body = new FormData();
-  const request = new Blob([JSON.stringify(order)], { type: "application/json" });
-  if (request.size > maxOrder) throw new Error(`The text is over the limit of ${size(maxOrder)}. Upload it as a file.`);
-  if (files.reduce((sum, file) => sum + file.size, request.size) > maxUpload) throw new Error("The files are over the limit of 1 GiB for one upload.");
-  body.append("request", request);
-  for (const file of files) body.append("file", file);
-  return upload("/sessions", body, key, onprogress);
 }
 
 const open = (ticket) => location.assign("/cases/" + ticket.session);
@@ -88,14 +73,15 @@ export async function newPage(main, me) {
     fill(slot, fields[kind].nodes);
     fill(order.querySelector(".problem"));
     fill(examples, demos.filter((demo) => demo.kind === kind).map(({ name }) =>
-      el("li", button(".quiet", () => post("/sessions", { demo: name }, key).then(open, (error) => toast(error.message)), icon("play"), name))));
+      el("li", button(".quiet", () => post("/sessions", { demo: name }, { key }).then(open, (error) => toast(error.message)), icon("play"), name))));
   }
 
   async function submit() {
     const { files } = fields[kind];
     progress.hidden = files.length === 0;
     try {
-      open(await send({ kind, ...orderOf(new FormData(order)) }, files, key, (share) => (progress.value = share)));
+      const body = uploadForm({ kind, ...orderOf(new FormData(order)) }, files);
+      open(await post("/sessions", body, { key, onprogress: (share) => (progress.value = share) }));
     } finally {
       progress.hidden = true;
     }

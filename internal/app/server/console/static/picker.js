@@ -1,5 +1,5 @@
 // Gathers files to upload, from the system's chooser or by a drop.
-import { button, el, fill, toast } from "./dom.js";
+import { button, el, field, fill, toast } from "./dom.js";
 import { icon } from "./icons.js";
 import { size } from "./words.js";
 
@@ -37,5 +37,17 @@ export function filePicker() {
       else add(event.dataTransfer.files);
     });
   }
-  return { files, node: el("div", zone, list) };
+  function clear() {
+    files.length = 0;
+    add([]);
+  }
+  return { files, clear, node: el("div", zone, list) };
 }
+
+// pathsField asks for paths, if the server has folders that may be named.
+export function pathsField(folders) {
+  return folders.length > 0 && field("Paths on the server",
+    el("textarea.code", { name: "paths", rows: 1, spellcheck: "false", autocapitalize: "off", autocomplete: "off" }), "One a line, within " + folders.join(" or ") + ".");
+}
+
+export const pathsOf = (typed) => typed.split("\n").map((path) => path.trim()).filter(Boolean);

@@ -33,11 +33,12 @@ export function linkEarlierCases(node, evidence) {
 }
 
 // relatives links a case to its parent, and to the outbound webhooks that the server has noted on it.
-export function relatives({ kind, parent, notes = [] }) {
+export function relatives({ kind, parent, fork_of, notes = [] }) {
   const link = (id, words) => el("a", { href: "/cases/" + id }, words);
   const deliveries = new Set(notes.map((note) => note.by === "casebook" && note.text.match(/\(delivery ([0-9A-Z]{26})\)$/)?.[1]).filter(Boolean));
   return [
     parent && link(parent, kind === "delivery" ? "The case that it tells of" : "Part of a batch"),
+    fork_of && link(fork_of, "The case that it is a fork of"),
     [...deliveries].map((id, i) => link(id, "Outbound webhook" + (deliveries.size > 1 ? ` ${i + 1}` : ""))),
   ];
 }

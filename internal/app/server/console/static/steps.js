@@ -17,7 +17,7 @@ export function stepRow(names) {
   }
 
   function add({ type, step, data }) {
-    if (type === "resume_started" && data.retry_failed) names.forEach((name) => draw(name, { state: "waiting", passes: 0 }));
+    if (type === "resume_started" && (data.retry_failed || data.amendment)) names.forEach((name) => draw(name, { state: "waiting", passes: 0 }));
     if (!steps.has(step)) return;
     if (type === "checkpoint_written") draw(step, { state: "passed", passes: steps.get(step).passes + 1 });
     else if (type === "step_failed") draw(step, { state: failureState(data.code) });

@@ -17,7 +17,7 @@ export function noteButton(act) {
       field("Note", text, "It joins the transcript and the handoff, and cannot be changed or removed."), el("button.button.primary", "Add the note")));
 
     async function submit() {
-      await act("notes", { text: text.value }, key);
+      await act("notes", { text: text.value }, { key });
       key = newKey();
       text.value = "";
       box.close();
