@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -23,6 +22,7 @@ type Follower struct {
 	leads     []follow.Lead
 	lines     map[string]map[int64]bool // of the leads, by stream
 	addresses map[netip.Addr]bool       // whose requests are wanted
+	spellings [][]byte                  // of those addresses
 	events    spill.Sorter
 	writers   []*spill.Writer // one for each worker, whatever the number of files
 }
@@ -31,8 +31,8 @@ type Follower struct {
 func NewFollower(leads []follow.Lead) *Follower {
 	f := &Follower{leads: leads, lines: map[string]map[int64]bool{}, addresses: map[netip.Addr]bool{}}
 	for _, lead := range leads {
-		if addr, err := netip.ParseAddr(lead.Address); err == nil && lead.Accuses() {
-			f.addresses[addr] = true
+		if addr, err := netip.ParseAddr(lead.Address); err == nil && lead.Accuses() && !f.addresses[addr] {
+			f.addresses[addr], f.spellings = true, append(f.spellings, addr.AppendTo(nil))
 		}
 		for _, source := range lead.Lines {
 			colon := max(strings.LastIndexByte(source, ':'), 0)
@@ -48,7 +48,7 @@ func NewFollower(leads []follow.Lead) *Follower {
 }
 
 // Read gathers the events of one file, as far as it can be read, and returns the names
-// of its streams. If the file is known to hold only web requests, the parts that name no
+// of its streams. If the file is known to hold only web requests, the lines that name no
 // accused address are passed over. The errors are those of [Detector.Scan].
 func (f *Follower) Read(ctx context.Context, r io.ReaderAt, size int64, name string, opt Options, onlyRequests bool) (streams []string, err error) {
 	s, workers := &scan{opt: opt, name: name}, 0
@@ -98,11 +98,11 @@ type gatherer struct {
 
 func (g *gatherer) gather(j *job) {
 	defer j.stream.pending.Done()
-	if g.onlyRequests && !g.mayNameAccused(j.Bytes()) {
-		return
-	}
 	matched := g.lines[j.stream.name]
-	for r := range j.Records() {
+	skip := func(raw []byte, line int64) bool {
+		return (g.onlyRequests && !g.mayNameAccused(raw) || isSSHNoise(raw)) && !matched[line]
+	}
+	for r := range j.RecordsExcept(skip) {
 		isLead := matched[r.Line]
 		if r.Time.IsZero() || !g.opt.covers(r.Time) || !isLead && !g.mayMatter(r) {
 			continue
@@ -118,11 +118,19 @@ func (g *gatherer) gather(j *job) {
 
 // mayNameAccused gives up where searching would cost more than parsing, and on IPv6
 // addresses, which have many spellings.
-func (g *gatherer) mayNameAccused(chunk []byte) bool {
+func (f *Follower) mayNameAccused(text []byte) bool {
 	const most = 16
-	return len(g.addresses) > most || slices.ContainsFunc(slices.Collect(maps.Keys(g.addresses)), func(addr netip.Addr) bool {
-		return addr.Is6() || bytes.Contains(chunk, addr.AppendTo(nil))
+	return len(f.spellings) > most || slices.ContainsFunc(f.spellings, func(address []byte) bool {
+		return bytes.IndexByte(address, ':') >= 0 || bytes.Contains(text, address)
 	})
+}
+
+// isSSHNoise reports, without parsing it, a line of sshd's that tells of no login or logout.
+func isSSHNoise(line []byte) bool {
+	header, message, ok := bytes.Cut(line, []byte("]: "))
+	tag := header[:max(bytes.LastIndexByte(header, '['), 0)]
+	return ok && bytes.HasSuffix(tag, []byte(" sshd")) && !bytes.ContainsAny(tag, `="<`) && !bytes.Contains(tag, []byte(": ")) &&
+		!bytes.Contains(message, []byte("Accepted ")) && !bytes.Contains(message, []byte("session "))
 }
 
 // mayMatter rules out the bulk of most logs: others' requests, and wrong passwords.

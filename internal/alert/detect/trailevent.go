@@ -219,5 +219,5 @@ func (v *view) identity() (follow.Event, bool) {
 		_, rest, ok = strings.Cut(borrow(v.Message), "new user: name="+borrow(v.User)+", UID=")
 	}
 	id := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
-	return follow.Event{Time: v.Time, Type: follow.Identity, Host: name(v.Host), User: name(v.User), UserID: id}, ok && id != ""
+	return follow.Event{Time: v.Time, Type: follow.Identity, Host: name(v.Host), User: name(v.User), UserID: id}, ok && id != "" && id != "0"
 }

@@ -244,15 +244,20 @@ func (c *Chunk) Len() int { return len(c.spans) }
 
 // Records parses the chunk. Different chunks may be parsed at the same time, and
 // while the Splitter fills others.
-func (c *Chunk) Records() iter.Seq[*Record] {
+func (c *Chunk) Records() iter.Seq[*Record] { return c.RecordsExcept(nil) }
+
+// RecordsExcept is Records, but does not parse those that skip rules out by their Raw and Line.
+func (c *Chunk) RecordsExcept(skip func(raw []byte, line int64) bool) iter.Seq[*Record] {
 	return func(yield func(*Record) bool) {
 		start := 0
 		for _, s := range c.spans {
-			c.parser.parse(c.data[start:s.end:s.end], s)
-			if !yield(&c.parser.Record) {
+			raw := c.data[start:s.end:s.end]
+			if start = s.end + 1; skip != nil && skip(raw, s.line) {
+				continue
+			}
+			if c.parser.parse(raw, s); !yield(&c.parser.Record) {
 				return
 			}
-			start = s.end + 1
 		}
 	}
 }
