@@ -124,7 +124,7 @@ func indicatorsToLookUp(input Input, w scanResult) []artifacts.Indicator {
 // accounts. What the user's blocklist has is hostile all the same.
 func (w scanResult) isVictims(i digest.Indicator) bool {
 	host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
-	if addr, err := netip.ParseAddr(host); err == nil && addr.IsLoopback() && i.Role != digest.Mentioned {
+	if addr, err := netip.ParseAddr(host); err == nil && (addr.IsLoopback() || addr.IsUnspecified()) && i.Role != digest.Mentioned {
 		return true
 	}
 	if host == "" || slices.ContainsFunc(w.Episodes, func(e episode) bool { return e.Entities["listed"] == i.Value }) {

@@ -75,7 +75,7 @@ func (e episode) lead() follow.Lead {
 		lead.Lines = append(lead.Lines, quote.Source)
 	}
 	if e.Signal == digest.LoginAfterBruteForce { // the failure that it quotes too is the brute force's
-		lead.Lines = lead.Lines[:1]
+		lead.Lines, lead.Guessed = lead.Lines[:1], true
 	}
 	return lead
 }

@@ -63,7 +63,7 @@ func deed(s *follow.Step) string {
 	}
 	switch {
 	case s.Type == follow.Attempt:
-		return s.Rule + " from " + s.From + on + ", in " + text.Count(s.Count, "event")
+		return s.Rule + " from " + s.From + on + " began, and came to " + text.Count(s.Count, "event")
 	case s.Type == follow.Request:
 		return s.From + " " + requested(s)
 	case s.Type == follow.Login:
@@ -109,7 +109,9 @@ func loggedIn(s *follow.Step) string {
 	case s.Activity == activity.Impersonated:
 		said = s.From + " began to use " + s.Host + " as " + s.User
 	}
-	if s.Count > 1 {
+	if s.Guesses > 0 {
+		said += " after " + text.Count(s.Guesses, "failure")
+	} else if s.Count > 1 {
 		said += " " + text.Count(s.Count, "time")
 	}
 	return said + map[follow.Link]string{
@@ -155,13 +157,13 @@ func remarks(s *follow.Step) (said string) {
 func synopsis(trail follow.Trail) string {
 	const most = 6
 	first := max(slices.IndexFunc(trail.Steps, func(s *follow.Step) bool { return s.Stage != follow.Probing }), 0)
+	if guessed := slices.IndexFunc(trail.Steps, func(s *follow.Step) bool { return s.Guesses > 0 }); guessed >= 0 && trail.Steps[first].Type == follow.Login {
+		first = guessed
+	}
 	entry := trail.Steps[first]
 	opening := deed(entry)
 	if entry.Type == follow.Request && entry.Rule != "" {
 		opening = fmt.Sprintf("%s attacked %s (%s)", entry.From, hostOf(entry), entry.Rule)
-	}
-	if guessing := trail.Steps[0]; first > 0 && guessing.Type == follow.Attempt && guessing.Failed > 0 && entry.Type == follow.Login {
-		opening += " after " + text.Count(guessing.Count, "failure")
 	}
 	opening += " " + calls.Period(entry.Time, entry.Time)
 	var results, reached []string
@@ -174,13 +176,15 @@ func synopsis(trail follow.Trail) string {
 		said := result(s)
 		if s.Type == follow.Login && slices.Contains(reached, s.Host) {
 			said = "reached " + text.Some(reached, 3)
+		} else if s.Type == follow.Login && s.Stage == follow.Entry && s.User == entry.User {
+			continue
 		}
 		if said != "" && s.Failed < s.Count && !slices.Contains(results, said) && (len(results) < most || (s.Stage == follow.Loss || s.Link == follow.PlantedAccount) && len(results) < most+2) {
 			results = append(results, said)
 		}
 	}
 	if results == nil {
-		return opening + ". The story has " + text.Count(len(trail.Steps), "step") + "."
+		return opening + "."
 	}
 	return opening + ". The same actor then " + text.List(results) + "."
 }

@@ -93,6 +93,7 @@ type gatherer struct {
 	out          *spill.Writer
 	onlyRequests bool
 	view         view
+	event        follow.Event
 	record       []byte
 }
 
@@ -108,12 +109,19 @@ func (g *gatherer) gather(j *job) {
 			continue
 		}
 		g.view.reset(r)
-		for e := range g.view.trailEvents(isLead) {
-			e.Source = source(j.stream.name, r.Line)
-			g.record = e.Append(g.record[:0])
-			g.out.Add(g.record)
+		if r.Source.Product == "linux" && g.view.identity(&g.event) {
+			g.emit()
+		}
+		if g.view.describe(&g.event, isLead) {
+			g.event.Source = source(j.stream.name, r.Line)
+			g.emit()
 		}
 	}
+}
+
+func (g *gatherer) emit() {
+	g.record = g.event.Append(g.record[:0])
+	g.out.Add(g.record)
 }
 
 // mayNameAccused gives up where searching would cost more than parsing, and on IPv6

@@ -3,7 +3,6 @@ package detect
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -20,52 +19,48 @@ var cloudServices = map[string]string{
 	"m365": "Microsoft 365", "okta": "Okta", "github": "GitHub", "kubernetes": "Kubernetes",
 }
 
-// trailEvents yields what the record adds to a trail: for most, nothing. The line of a
-// lead always adds something. The events borrow the record's bytes.
-func (v *view) trailEvents(isLead bool) iter.Seq[*follow.Event] {
-	return func(yield func(*follow.Event) bool) {
-		e := follow.Event{
-			Time: v.Time, Type: follow.Action, Activity: v.activity.Kind, Host: name(v.Host),
-			User: name(v.activity.Actor), Target: name(v.activity.Target), Failed: v.outcome() == refused,
-		}
-		if src, _ := v.addresses(); src.IsValid() && !src.IsLoopback() && !src.IsUnspecified() {
-			e.Address = src.String()
-		}
-		wanted := true
-		switch service := cloudServices[v.Source.Product]; {
-		case v.Auth.Outcome == logs.Failure:
-			e.Type, e.Host = follow.Attempt, cmp.Or(service, e.Host)
-		case v.Source.Category == "webserver":
-			v.describeRequest(&e)
-		case service != "":
-			wanted = v.describeCloudCall(&e, service)
-		case v.Format == logs.Windows:
-			wanted = v.describeWindowsEvent(&e, isLead)
-		case v.Format == logs.Auditd:
-			wanted = v.describeAuditEvent(&e)
-		default:
-			wanted = v.describeMessage(&e)
-			if who, ok := v.identity(); ok && !yield(&who) {
-				return
-			}
-		}
-		if !wanted && !isLead {
-			return
-		}
-		if e.Type == follow.Action && e.Realm != follow.Cloud && e.Session == "" && e.Address != "" && !wanted {
+// describe fills in what the record adds to a trail, and reports whether that is anything.
+// The line of a lead always adds something. The event borrows the record's bytes.
+func (v *view) describe(e *follow.Event, isLead bool) bool {
+	*e = follow.Event{
+		Time: v.Time, Type: follow.Action, Activity: v.activity.Kind, Host: name(v.Host),
+		User: name(v.activity.Actor), Target: name(v.activity.Target),
+	}
+	wanted := true
+	switch service := cloudServices[v.Source.Product]; {
+	case v.Auth.Outcome == logs.Failure:
+		e.Type, e.Host = follow.Attempt, cmp.Or(service, e.Host)
+	case v.Source.Category == "webserver":
+		v.describeRequest(e)
+	case service != "":
+		wanted = v.describeCloudCall(e, service)
+	case v.Format == logs.Windows:
+		wanted = v.describeWindowsEvent(e, isLead)
+	case v.Format == logs.Auditd:
+		wanted = v.describeAuditEvent(e)
+	default:
+		wanted = v.describeMessage(e)
+	}
+	if !wanted && !isLead {
+		return false
+	}
+	// What is done on a host is placed by its session, and not by an address.
+	onHost := e.Type == follow.Command || e.Type == follow.Action && e.Realm != follow.Cloud && (wanted || e.Session != "" || e.ParentPID != "")
+	if src, _ := v.addresses(); src.IsValid() && !src.IsLoopback() && !src.IsUnspecified() && !onHost {
+		if e.Address = src.String(); e.Type == follow.Action && e.Realm != follow.Cloud {
 			e.Type = follow.Attempt
 		}
-		if e.Detail == "" && e.Type == follow.Action && e.Activity == "" {
-			e.Detail = clip(borrow(v.detail()), 0, quoteBytes)
-		}
-		line := borrow(v.Raw)
-		start := pastHeader(line)
-		if at := strings.Index(line, "CommandLine"); at >= 0 && e.Type == follow.Command {
-			start = at - leadBytes
-		}
-		e.Text = roughClip(line, start)
-		yield(&e)
 	}
+	if e.Failed = e.Failed || v.outcome() == refused; e.Detail == "" && e.Type == follow.Action && e.Activity == "" {
+		e.Detail = clip(borrow(v.detail()), 0, quoteBytes)
+	}
+	line := borrow(v.Raw)
+	start := pastHeader(line)
+	if at := strings.Index(line, "CommandLine"); at >= 0 && e.Type == follow.Command {
+		start = at - leadBytes
+	}
+	e.Text = roughClip(line, start)
+	return true
 }
 
 // name borrows a value that names something, unless it is a placeholder.
@@ -91,7 +86,7 @@ func (v *view) describeRequest(e *follow.Event) {
 	path, _, _ := bytes.Cut(uri, []byte("?"))
 	e.Type, e.Target, e.Bytes = follow.Request, name(path), v.name("sc-bytes")
 	e.Detail = strings.TrimSpace(v.name("cs-method") + " " + clip(borrow(uri), 0, commandBytes))
-	e.Failed = e.Failed || v.outcome() == redirected
+	e.Failed = v.outcome() == redirected
 }
 
 func (v *view) describeCloudCall(e *follow.Event, service string) bool {
@@ -124,10 +119,10 @@ func (v *view) describeWindowsEvent(e *follow.Event, isLead bool) bool {
 		e.PID, e.ParentPID, e.Parent = processID(v.name("ProcessId")), processID(v.name("ParentProcessId")), v.name("ParentImage")
 	case v.Source.Service == "security" && id == "4648": // a login elsewhere with another account's password
 		if server := v.name("TargetServerName"); server != "" && server != "localhost" {
-			e.Activity, e.Address, e.Target = activity.RemoteCommand, "", server+" as "+v.name("TargetUserName")
+			e.Activity, e.Target = activity.RemoteCommand, server+" as "+v.name("TargetUserName")
 		}
 	case v.Source.Service == "sysmon": // the process that did it is its parent
-		e.Address, e.ParentPID = "", processID(v.name("ProcessId", "SourceProcessId"))
+		e.ParentPID = processID(v.name("ProcessId", "SourceProcessId"))
 	}
 	return e.Type == follow.Command || e.Activity != ""
 }
@@ -169,7 +164,6 @@ func (v *view) describeAuditEvent(e *follow.Event) bool {
 		v.describeCommand(e, v.payload[0])
 		e.RunAs, e.Failed = name(v.AuditID("euid")), v.name("success") == "no"
 	default:
-		e.Address = ""
 		return e.Activity != "" && e.Activity != activity.SignIn
 	}
 	return true
@@ -210,14 +204,15 @@ func (v *view) describeMessage(e *follow.Event) bool {
 }
 
 // identity reads the number of an account from PAM's or useradd's line. auditd has only numbers.
-func (v *view) identity() (follow.Event, bool) {
-	if len(v.User) == 0 {
-		return follow.Event{}, false
-	}
-	_, rest, ok := strings.Cut(borrow(v.Message), "(uid=")
-	if before := borrow(v.Message[:len(v.Message)-len(rest)]); !ok || !strings.HasSuffix(before, " for user "+borrow(v.User)+"(uid=") {
-		_, rest, ok = strings.Cut(borrow(v.Message), "new user: name="+borrow(v.User)+", UID=")
+func (v *view) identity(e *follow.Event) bool {
+	message, user := borrow(v.Message), borrow(v.User)
+	var rest string
+	if _, after, ok := strings.Cut(message, "session opened for user "); ok {
+		rest = strings.TrimPrefix(strings.TrimPrefix(after, user), "(uid=")
+	} else if after, ok := strings.CutPrefix(message, "new user: name="); ok {
+		rest = strings.TrimPrefix(strings.TrimPrefix(after, user), ", UID=")
 	}
 	id := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]
-	return follow.Event{Time: v.Time, Type: follow.Identity, Host: name(v.Host), User: name(v.User), UserID: id}, ok && id != "" && id != "0"
+	*e = follow.Event{Time: v.Time, Type: follow.Identity, Host: name(v.Host), User: name(v.User), UserID: id}
+	return user != "" && id != "" && id != "0"
 }

@@ -3,6 +3,7 @@ package follow
 import (
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -76,7 +77,7 @@ func (h *habits) add(s *session) {
 	}
 	if s.address != "" && !h.usual(s) {
 		h.known[s.pair()] = true
-		h.accounts[s.address]++
+		h.accounts[strings.Clone(s.address)]++
 	}
 	h.known[key(machine(s.host), s.account())] = true
 }

@@ -36,6 +36,8 @@ type Lead struct {
 	Severity artifacts.Severity `json:"severity"`
 	Attack   []string           `json:"attack,omitempty"`
 	Count    int                `json:"count"`
+	// Guessed says that its line is a login, which Count failures led up to.
+	Guessed bool `json:"guessed,omitempty"`
 	// Address is the actor's, unless it has none or may be a proxy.
 	Address string `json:"address,omitempty"`
 	// Lines are the sources of its quotes, such as "auth.log:5210".
@@ -93,9 +95,11 @@ type Step struct {
 	// Cloud says that Host is a cloud service, and no machine.
 	Cloud bool `json:"cloud,omitempty"`
 	// Details are some of its commands, requests or operations.
-	Details []string       `json:"details,omitempty"`
-	Targets []string       `json:"targets,omitempty"`
-	Count   int            `json:"count"`
+	Details []string `json:"details,omitempty"`
+	Targets []string `json:"targets,omitempty"`
+	Count   int      `json:"count"`
+	// Guesses counts the failures that led up to a login.
+	Guesses int            `json:"guesses,omitempty"`
 	Failed  int            `json:"failed,omitempty"`
 	Quotes  []digest.Quote `json:"quotes"`
 

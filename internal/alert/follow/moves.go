@@ -30,7 +30,7 @@ type reach struct {
 
 func (t *tracer) learnMachine(e *Event) {
 	if e.Address != "" && e.FromHost != "" && !sameMachine(e.FromHost, e.Host) && len(t.machines) < maxNames {
-		t.machines[e.Address] = machine(e.FromHost)
+		t.machines[strings.Clone(e.Address)] = strings.Clone(machine(e.FromHost))
 	}
 }
 

@@ -44,6 +44,7 @@ func (s *session) pair() string { return s.address + " " + s.account() }
 // sessions assigns each event to a session. Its zero value is not usable.
 type sessions struct {
 	events int
+	logins int // since the open ones were last counted
 	byKey  map[string]*session
 	open   map[string][]*session // logins, oldest first, by machine; "" has those of every machine
 	names  map[string]string     // by machine and user id
@@ -97,7 +98,8 @@ func (all *sessions) nameUser(e *Event) {
 	switch {
 	case e.UserID == "":
 	case e.Type == Identity && e.User != e.UserID && len(all.names) < maxNames:
-		all.names[key(host, e.UserID)], all.names[key("", e.UserID)] = e.User, e.User
+		user := strings.Clone(e.User) // or the map would hold on to the whole line
+		all.names[key(host, e.UserID)], all.names[key("", e.UserID)] = user, user
 	case e.User == e.UserID:
 		e.User, e.RunAs, e.Target = name(e.UserID), name(e.RunAs), name(e.Target)
 	}
@@ -150,6 +152,7 @@ func (all *sessions) login(e *Event) *session {
 	if s == nil {
 		s = all.begin(e)
 		if s.login = e; e.Realm == Unix || e.Address != "" && !strings.HasSuffix(e.User, "$") {
+			all.limitOpen(e.Time)
 			for _, host := range slices.Compact([]string{machine(e.Host), ""}) {
 				all.open[host] = append(makeRoom(all.open[host]), s)
 			}
@@ -165,6 +168,26 @@ func (all *sessions) login(e *Event) *session {
 		}
 	}
 	return s
+}
+
+// limitOpen does for the logins of all hosts together what bind does for sessions.
+func (all *sessions) limitOpen(now time.Time) {
+	if all.logins++; all.logins < maxSessions {
+		return
+	}
+	drop := func(idle time.Duration) {
+		all.logins = 0
+		for host, open := range all.open {
+			all.open[host] = slices.DeleteFunc(open, func(s *session) bool { return s.trail == nil && now.Sub(s.last) >= idle })
+			if all.logins += len(all.open[host]); len(all.open[host]) == 0 {
+				delete(all.open, host)
+			}
+		}
+	}
+	if drop(processIdle); all.logins > maxSessions/2 {
+		drop(0)
+		all.forgot, all.logins = true, 0
+	}
 }
 
 // makeRoom drops the oldest login that is not followed.

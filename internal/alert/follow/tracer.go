@@ -116,7 +116,7 @@ func (t *tracer) begin(s *session, e *Event, lead *Lead) {
 		found, link = given.merge(found), cmp.Or(link, IssuedKey)
 	}
 	since, attacked := t.accused.addresses[s.address]
-	if attacked && !s.start.Before(since) && (t.accused.sessions[s.id] || !t.habits.usual(s) && t.habits.accounts[s.address] < sharedAddress) {
+	if attacked && (t.accused.sessions[s.id] || !s.start.Before(since) && !t.habits.usual(s) && t.habits.accounts[s.address] < sharedAddress) {
 		byAddress := t.trail(s.address, e.Time)
 		if link == "" && len(byAddress.Steps) > 0 {
 			link = SameAddress
@@ -182,7 +182,9 @@ func (t *tracer) enter(s *session, e *Event, lead *Lead, to *trail, link Link) {
 		step.Stage = Movement
 	}
 	if to.indicate(s.address, e); e.Type == Login {
-		to.claim(e, lead)
+		if to.claim(e, lead); lead != nil && lead.Guessed {
+			step.Rule, step.Guesses = lead.Title, lead.Count
+		}
 	} else { // the first call of a cloud session stands for its login
 		step.Activity = activity.Impersonated
 	}
@@ -201,7 +203,7 @@ func (t *tracer) occupy(s *session, by *trail) {
 
 // adopt accuses an outside address that a trail has given away.
 func (t *tracer) adopt(address string, by *trail, e *Event) *trail {
-	if !isAddress(address) || !outside(address) {
+	if !isAddress(address) || !outside(address) || len(t.trails) >= maxSessions {
 		return by
 	}
 	if _, known := t.accused.addresses[address]; !known {
@@ -244,9 +246,9 @@ func (t *tracer) act(s *session, e *Event, lead *Lead, link Link) {
 		t.reach(s, e)
 	}
 	switch {
-	case e.Failed:
+	case e.Failed || len(t.keys)+len(t.planted) >= maxNames:
 	case e.Issued != "":
-		t.keys[e.Issued] = by
+		t.keys[strings.Clone(e.Issued)] = by
 	case e.Target == "":
 	case e.Activity == activity.AccountCreated:
 		t.planted[plantKey(s, e.Target)] = plant{by, PlantedAccount}

@@ -100,7 +100,7 @@ func (t *trail) record(s Step, e *Event) *Step {
 		like.rule = ""
 	}
 	step := t.open[like]
-	if step == nil || e.Time.Sub(step.last) > foldWindow {
+	if step == nil || e.Time.Sub(step.last) > foldWindow && s.Type != Attempt { // whose count is its lead's
 		if *t.budget >= heldSteps || *t.budget >= heldSteps/2 && s.weight() == 0 {
 			t.Omitted++
 			return nil
