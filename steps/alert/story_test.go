@@ -79,6 +79,11 @@ func TestAnIntrusionIsOneStory(t *testing.T) {
 			}
 		}
 		expect(t, told(h), string(want.Data))
+		for _, e := range h.Evidence {
+			if e.Kind == "log_line" && !strings.Contains(e.Value, "[masked]") && !strings.Contains(string(txtar.Format(archive)), strings.Trim(e.Value, "…")) {
+				t.Errorf("no log has %q", e.Value)
+			}
+		}
 		for _, story := range h.Stories {
 			for _, step := range story.Steps {
 				cites := func(e handoff.Evidence) bool { return e.Kind == "log_line" && slices.Contains(step.Evidence, e.ID) }

@@ -77,6 +77,9 @@ func (e *Event) fields() [19]*string {
 // most web servers log it when it ends.
 const requestLag = 5 * time.Second
 
+// maxField is as long as a field can be encoded.
+const maxField = 1<<16 - 1
+
 // Append encodes the event so that events sort by time, then by type, then by what
 // they say, and only last by where they were found.
 func (e *Event) Append(b []byte) []byte {
@@ -90,7 +93,7 @@ func (e *Event) Append(b []byte) []byte {
 		b[len(b)-1] = 1
 	}
 	for _, field := range e.fields() {
-		b = append(append(b, strings.ReplaceAll(*field, "\x00", " ")...), 0)
+		b = append(binary.BigEndian.AppendUint16(b, uint16(min(len(*field), maxField))), (*field)[:min(len(*field), maxField)]...)
 	}
 	return append(b, e.Source...)
 }
@@ -106,7 +109,8 @@ func Decode(record string) *Event {
 		e.Time = e.Time.Add(requestLag)
 	}
 	for _, field := range e.fields() {
-		*field, e.Source, _ = strings.Cut(e.Source, "\x00")
+		end := 2 + int(binary.BigEndian.Uint16([]byte(e.Source[:2])))
+		*field, e.Source = e.Source[2:end], e.Source[end:]
 	}
 	return e
 }
