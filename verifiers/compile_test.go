@@ -21,8 +21,14 @@ type tree struct {
 	Inline   struct {
 		Size int `json:"size" jsonschema:"minimum=1"`
 	} `json:"inline,omitzero"`
+	Names  names           `json:"names,omitempty"`
+	Mood   string          `json:"mood,omitempty" jsonschema:"enum=calm,enum=cross"`
+	Counts map[int]int     `json:"counts,omitempty"`
+	Raw    json.RawMessage `json:"raw,omitempty"`
 	stamp
 }
+
+type names []string
 
 type label struct {
 	Text   string     `json:"text" jsonschema:"minLength=1"`
@@ -62,6 +68,8 @@ func TestPartsFindWhatThePublishedSchemaFinds(t *testing.T) {
 	for document, fits := range map[string]bool{
 		`{"label":{"text":"a"}}`: true,
 		`{"label":{"text":"a","source":"::1"},"spare":null,"inline":{"size":1},"at":"2024-01-01T00:00:00Z"}`: true,
+		`{"label":{"text":"a"},"names":["b"],"mood":"calm","counts":{"1":2},"raw":[null]}`:                   true,
+		`{"label":{"text":"a"},"names":[1],"mood":"odd","counts":{"1":"2","x":1}}`:                           false,
 		`{}`:                                     false,
 		`[]`:                                     false,
 		`{"label":null}`:                         false,

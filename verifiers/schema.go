@@ -70,7 +70,7 @@ func (s *Schema) Validate(document []byte) (faults []string, err error) {
 }
 
 func publish(t reflect.Type) ([]byte, error) {
-	reflected, err := reflectSchema(t, func(reflect.Type) *jsonschema.Schema { return nil })
+	reflected, err := reflectSchema(t, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,8 @@ func publish(t reflect.Type) ([]byte, error) {
 	return append(document, '\n'), err
 }
 
-// reflectSchema describes a type. standIn may give a schema for a type inside it.
+// reflectSchema describes a type. standIn, unless nil, gives a schema for each type
+// inside it that would have a definition.
 func reflectSchema(t reflect.Type, standIn func(reflect.Type) *jsonschema.Schema) (_ *jsonschema.Schema, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the reflector panics on channels and functions
@@ -87,7 +88,7 @@ func reflectSchema(t reflect.Type, standIn func(reflect.Type) *jsonschema.Schema
 	}()
 	// Types of one name from two packages must not share a definition.
 	owners := map[string]reflect.Type{}
-	reflector := jsonschema.Reflector{Anonymous: true, Namer: func(t reflect.Type) string {
+	reflector := jsonschema.Reflector{Anonymous: true, DoNotReference: standIn != nil, Namer: func(t reflect.Type) string {
 		name := t.Name()
 		for name != "" && owners[name] != nil && owners[name] != t {
 			name += "_"
@@ -96,7 +97,7 @@ func reflectSchema(t reflect.Type, standIn func(reflect.Type) *jsonschema.Schema
 		return name
 	}}
 	reflector.Mapper = func(t reflect.Type) *jsonschema.Schema {
-		if text := asText(t); text != nil {
+		if text := asText(t); text != nil || standIn == nil {
 			return text
 		}
 		return standIn(t)

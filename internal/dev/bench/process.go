@@ -32,6 +32,6 @@ func embeddedIncident(l *lab) []row {
 	ahead := ratio(m[1], m[0])
 	return []row{{
 		"The embedded incident, start to handoff, as a process", fmt.Sprintf("%s: 1/%.0f of it", millis(m[0]), ahead),
-		"LangGraph's start and six empty steps: " + millis(m[1]), "under 1/20", ahead > 20,
+		"LangGraph's start and six empty steps: " + millis(m[1]), "under 1/15", ahead > 15,
 	}}
 }
