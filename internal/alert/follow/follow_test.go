@@ -23,7 +23,10 @@ func run(events ...Event) Result {
 	}
 	slices.Sort(records)
 	return Run(func(yield func(*Event) bool) {
-		for i := 0; i < len(records) && yield(Decode(records[i])); i++ {
+		for _, record := range records {
+			if !yield(Decode(record)) {
+				return
+			}
 		}
 	}, []Lead{{Title: "Bad", Severity: artifacts.High, Lines: []string{"lead"}}})
 }
