@@ -87,6 +87,8 @@ linters:
             - github.com/casebook/casebook/sessions
             - github.com/casebook/casebook/steps/internal/lookup$
             - github.com/casebook/casebook/steps/internal/memory$
+            - github.com/casebook/casebook/steps/internal/survey$
+            - github.com/casebook/casebook/steps/file$
             - github.com/casebook/casebook/transcripts$
             - github.com/casebook/casebook/verifiers$
             - github.com/casebook/casebook/steps/alert/internal/calls$

@@ -10,6 +10,7 @@ import (
 
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
+	"github.com/casebook/casebook/steps/file"
 	"github.com/casebook/casebook/steps/internal/answer"
 )
 
@@ -31,6 +32,7 @@ func Define(tools ...runtime.Binding) runtime.Investigation {
 		Answer: answer.Step(knowledge),
 		Tools:  tools,
 
+		Children:      []string{file.Kind},
 		EarnsAllClear: true,
 	}
 }

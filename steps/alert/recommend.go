@@ -31,6 +31,7 @@ var playbook = []struct{ signals, advice string }{
 	{"new_account privilege_change access_key_created root_account_use login_without_mfa", "Match the change against a request or ticket. If there is none, undo it and reset the account that made it."},
 	{"bucket_opened firewall_opened", "Close it again unless it was meant, and review who reached it meanwhile."},
 	{"kerberoasting pass_the_hash external_rdp", "Ask the account's owner about it, and reset the credentials involved if they cannot explain it."},
+	{maliciousFile + " " + suspiciousFile, "Quarantine the file, find every host that received or ran it, and read its own case for the details."},
 	{"blocklisted_contact bad_reputation", "Block the listed address or name, and find what on your side talked to it."},
 	{"suspicious_tld lookalike_domain mixed_scripts young_domain", "Search your DNS, proxy and mail logs for the name, and block it if nobody has a reason to use it."},
 	{"scanner port_scan", "Check what {ip} found open or was served, and block it if it goes on."},

@@ -10,6 +10,7 @@ import (
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/internal/memory"
+	"github.com/casebook/casebook/steps/internal/survey"
 	"github.com/casebook/casebook/verifiers"
 )
 
@@ -84,6 +85,7 @@ func report(s *runtime.Scope) (risk, error) {
 	r.Verdict = new(model.Narrate(story))
 	r.Background = known.Context
 	r.Recommendation = recommend(r.Verdict.Label, episodes, scanned.Trails, len(withoutReputation(episodes, scanned, known)) > 0)
+	survey.Offer(r.Recommendation, scanned.suspects(episodes), s.Own())
 	return risk{Report: memory.Recall(s, r.Merge(model.Report()))}, nil
 }
 
@@ -120,6 +122,9 @@ func judge(episodes []episode, stories []artifacts.Story, w scanResult, known en
 		v.Confidence, v.Basis = confidence(top)
 		if told := len(episodes) - len(rest); level == high && told >= 3 && v.Confidence < 0.9 {
 			v.Confidence, v.Basis = 0.9, fmt.Sprintf("%d findings bear each other out, since the logs tie them to one actor.", told)
+		}
+		if child, ok := w.childOf(top); ok {
+			v.Confidence, v.Basis = child.Confidence, "It rests on the triage of that file."
 		}
 		v.Basis += " " + seen
 		return v

@@ -46,7 +46,7 @@ func scan(s *runtime.Scope) (scanResult, error) {
 	var digests []digest.Digest
 	again := calls.FollowQuery{Reading: input.Reading}
 	tallies := map[string][]artifacts.EvidenceID{}
-	for _, source := range input.Sources {
+	for _, source := range input.logs() {
 		if source.Modified.IsZero() {
 			source.Modified = s.Started()
 		}
@@ -88,6 +88,7 @@ func scan(s *runtime.Scope) (scanResult, error) {
 	slices.SortStableFunc(w.Episodes, bySeverity)
 	w.limitFindings(story.Omitted)
 	w.followActors(s, again, story.Clients, suppresses)
+	w.triageFiles(s, input, suppresses)
 	w.noteOwnAddresses(story.Clients, input.Reading)
 	w.Report = w.Report.Merge(suppressor.Report())
 	return w, nil

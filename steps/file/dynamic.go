@@ -36,6 +36,8 @@ func observe(s *runtime.Scope) (behaviour, error) {
 		b.watch(s, scan(calls.ReadCapture, recording))
 	case id.Form == calls.MemoryImage:
 		b.watch(s, scan(calls.Volatility, recording))
+	case input.StaticOnly:
+		b.Report.Coverage = []artifacts.Check{{Name: sandbox, State: artifacts.Skipped, Reason: "a child case submits nothing; give the file to casebook file"}}
 	case !g.Open:
 		b.Report.Coverage = []artifacts.Check{{Name: sandbox, State: artifacts.Skipped,
 			Reason: fmt.Sprintf("the score of %.2f is under the threshold of %.2f; --detonate opens the gate", g.Score, g.Threshold)}}

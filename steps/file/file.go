@@ -44,11 +44,14 @@ type Input struct {
 	// Lists are the user's blocklists and allowlists.
 	Lists artifacts.Lists `json:"lists,omitzero"`
 	// Lookups is the most links and inner files that outside services are asked about.
+	// At -1, they are not asked about the file itself either.
 	Lookups int `json:"lookups"`
 
 	// Threshold is the score that opens the gate. Detonate opens it at any score.
 	Threshold float64 `json:"threshold" jsonschema:"minimum=0,maximum=1"`
 	Detonate  bool    `json:"detonate,omitempty"`
+	// StaticOnly keeps the file from the sandbox, whatever the gate says.
+	StaticOnly bool `json:"static_only,omitempty"`
 	// Polls is how often the sandbox is asked for its report, PollEvery apart.
 	Polls     int           `json:"polls"`
 	PollEvery time.Duration `json:"poll_every_ns"`

@@ -13,6 +13,7 @@ import (
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/file/internal/calls"
 	"github.com/casebook/casebook/steps/internal/memory"
+	"github.com/casebook/casebook/steps/internal/survey"
 	"github.com/casebook/casebook/verifiers"
 )
 
@@ -94,6 +95,7 @@ func judge(s *runtime.Scope) (classification, error) {
 		v.IOCs = iocs
 	}
 	c.Report.Choice, c.Report.Verdict, c.Report.Recommendation = v.Label, &v, recommend(v.Label, id)
+	survey.Offer(c.Report.Recommendation, v.IOCs, s.Own())
 	c.Report = memory.Recall(s, c.Report.Merge(model.Report()))
 	return c, nil
 }

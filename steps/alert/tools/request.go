@@ -80,7 +80,7 @@ func NewRequest(ctx context.Context, o Options) (runtime.Request, error) {
 }
 
 func sourceOf(file artifacts.File) alert.Source {
-	source := alert.Source{File: file}
+	source := alert.Source{File: file, Sample: isSample(file.Path)}
 	if info, err := os.Stat(file.Path); err == nil {
 		source.Modified = info.ModTime().UTC().Truncate(time.Second)
 	}

@@ -115,6 +115,9 @@ func inputOf(state *sessions.SessionArtifactContext) (input alert.Input, err err
 // revisit passes over the sources that are gone or have changed, and says why.
 func revisit(ctx context.Context, input alert.Input, read func(inputs.Opened, detect.Options) error) (unopened []error, err error) {
 	for _, source := range input.Sources {
+		if source.Sample {
+			continue
+		}
 		options, err := reading(input.Reading, source)
 		if err != nil {
 			return nil, err

@@ -34,7 +34,7 @@ func Investigation(k *kit.Kit) runtime.Investigation {
 	load, match := calls.LoadRules.Bind(t.loadRules), calls.MatchLog.Bind(t.matchLog)
 	trace := calls.FollowActors.Bind(followActors)
 	load.Rules, match.Rules, trace.Rules = detect.BuiltInDigest, detect.BuiltInDigest, detect.BuiltInDigest
-	return alert.Define(append([]runtime.Binding{load, match, trace}, lookuptools.Bind(k)...)...)
+	return alert.Define(append([]runtime.Binding{load, match, trace, calls.FindMentions.Bind(findMentions)}, lookuptools.Bind(k)...)...)
 }
 
 // toolbox keeps the last ruleset compiled, since every call of a session has the same.

@@ -77,7 +77,7 @@ func (d *Desk) Ask(s *runtime.Scope, subjects []artifacts.Indicator) {
 			d.private = append(d.private, subject.Value)
 		case class == netscope.Owned:
 			d.own = append(d.own, subject.Value)
-		case d.budget == 0:
+		case d.budget <= 0:
 			d.beyond = append(d.beyond, subject.Value)
 		case subject.Type == string(indicator.Domain):
 			d.budget, planned = d.budget-1, d.plan(planned, subject, append(Reputation(), Registration, PassiveDNS))

@@ -84,6 +84,8 @@ type Source struct {
 	Original string `json:"original,omitempty"`
 	// Modified is the time from which a missing year is worked out.
 	Modified time.Time `json:"modified,omitzero"`
+	// Sample marks a mail, a program or a document, which is triaged and not searched.
+	Sample bool `json:"sample,omitempty"`
 }
 
 // Pasted reports whether Text is the content.
