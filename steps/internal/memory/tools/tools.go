@@ -36,6 +36,7 @@ func Bind(store *sessions.Store) runtime.Binding {
 			values = append(values, index.TriggerKey(t))
 		}
 		found, whole, err := cases.Seen(ctx, call.Session, values, perSubject)
+		found = slices.DeleteFunc(found, func(m index.Match) bool { return m.Parent == call.Session }) // a child is part of this case
 		answer := memory.Answer{Precedents: precedents(call, q, found), Partial: !whole}
 		var seen []index.Match
 		for _, m := range found {
