@@ -170,10 +170,10 @@ func readCSV(p *parser, b []byte) bool {
 	return true
 }
 
-// windowsColumn restores the spelling of a column that marks a Windows export.
+// windowsColumn restores the spelling of a column that marks an export of Windows or of Entra ID.
 func windowsColumn(name string) string {
 	var got, want [16]byte
-	for _, known := range [...]string{"EventID", "Task Category", "Date and Time", "Channel", "LogName", "ProviderName", "MachineName", "TimeCreated"} {
+	for _, known := range [...]string{"EventID", "Task Category", "Date and Time", "Channel", "LogName", "ProviderName", "MachineName", "TimeCreated", "Sign-in error code"} {
 		if bytes.Equal(fold(got[:], name), fold(want[:], known)) {
 			return known
 		}

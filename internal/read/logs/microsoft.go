@@ -63,6 +63,7 @@ func readEntraRisk(p *parser, c call) {
 // second factor.
 func readEntraSignIn(p *parser, c call) {
 	code, status := p.oneOf("status.errorCode", "ResultType", "Sign-in error code"), "Failure"
+	code = bytes.TrimSuffix(code, []byte(".0")) // as a data frame writes it
 	if string(code) == "0" || code == nil && string(p.get("Status")) == "Success" {
 		status = "Success"
 	}
