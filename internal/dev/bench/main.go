@@ -41,7 +41,7 @@ type group struct {
 func groups() []group {
 	return []group{
 		{"steps", stepRate}, {"depth", stepDepth}, {"transcript", longTranscript}, {"start", startUp}, {"incident", embeddedIncident}, {"webhooks", webhooks},
-		{"history", history}, {"workers", workers}, {"logs", logs}, {"rules", installedRules}, {"files", files}, {"survey", survey}, {"causes", causes},
+		{"history", history}, {"workers", workers}, {"logs", logs}, {"real", realLogs}, {"rules", installedRules}, {"files", files}, {"survey", survey}, {"causes", causes},
 	}
 }
 
