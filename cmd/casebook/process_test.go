@@ -52,7 +52,7 @@ func (b bench) check(err error) {
 
 func (b bench) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.Context(), "casebook", args...)
-	cmd.Env = []string{"HOME=" + b.home, "CASEBOOK_SESSIONS=" + filepath.Join(b.home, "store"), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
+	cmd.Env = []string{"HOME=" + b.home, "CASEBOOK_SESSIONS=" + filepath.Join(b.home, "store"), "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), "GORACE=halt_on_error=1"}
 	return cmd
 }
 
