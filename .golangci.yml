@@ -85,6 +85,7 @@ linters:
             - github.com/casebook/casebook/internal/base/walk$
             - github.com/casebook/casebook/runtime$
             - github.com/casebook/casebook/sessions
+            - github.com/casebook/casebook/steps/internal/answer$
             - github.com/casebook/casebook/steps/internal/lookup$
             - github.com/casebook/casebook/steps/internal/memory$
             - github.com/casebook/casebook/steps/internal/survey$
