@@ -69,7 +69,10 @@ func (rt *Runtime) Ask(id, by, question string) (*sessions.SessionArtifactContex
 		if err != nil {
 			return err
 		}
-		return r.session.Append("", transcripts.QuestionAsked{By: r.mask(by), Text: r.mask(question), ReportOnly: resumed.Upgrade != nil})
+		return r.session.Append("", transcripts.QuestionAsked{
+			By: r.mask(by), Text: r.mask(question), ReportOnly: resumed.Upgrade != nil,
+			Offline: resumed.Offline, NoThirdParty: resumed.NoThirdParty, // another process may be the one to answer
+		})
 	})
 }
 

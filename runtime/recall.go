@@ -87,6 +87,24 @@ func (r *run) inherit() (reads, error) {
 		// A child has its parent's settings, so its result depends on them all.
 		return call.Asked.Tool == investigate.Name || !sameModels && slices.Contains(modelTools, call.Asked.Tool)
 	})
-	r.inherited = slices.DeleteFunc(of.Actions(), func(call sessions.CallState) bool { return !call.TookEffect() })
-	return kept, nil
+	r.inherited, err = r.actionsBehind(of)
+	return kept, err
+}
+
+// actionsBehind returns the actions that took effect in a session, and in those that it is a fork of.
+func (r *run) actionsBehind(of *sessions.SessionArtifactContext) (made []sessions.CallState, err error) {
+	for seen := map[string]bool{}; !seen[of.ID]; { // imported sessions could name each other
+		seen[of.ID] = true
+		made = append(made, slices.DeleteFunc(of.Actions(), func(call sessions.CallState) bool { return !call.TookEffect() })...)
+		if of.Start.Fork == nil {
+			break
+		}
+		of, err = r.Store.Read(of.Start.Fork.Of)
+		if _, deleted := errors.AsType[*sessions.NotFoundError](err); deleted {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return made, nil
 }

@@ -28,9 +28,12 @@ func (c *SessionArtifactContext) Previous(step string) (Artifact, bool) {
 
 // Reversals counts the amendments after which the verdict named another label or cause.
 // One that is still under way does not count.
-func (c *SessionArtifactContext) Reversals() (n int) {
+func (c *SessionArtifactContext) Reversals() int { return c.ReversalsSince(time.Time{}) }
+
+// ReversalsSince counts those that were begun after a time.
+func (c *SessionArtifactContext) ReversalsSince(t time.Time) (n int) {
 	after := c.Report().Verdict
-	for i := len(c.Amendments) - 1; i >= 0; i-- {
+	for i := len(c.Amendments) - 1; i >= 0 && c.Amendments[i].Time.After(t); i-- {
 		before := &c.Amendments[i].Verdict
 		if after != nil && !before.Agrees(*after) {
 			n++
@@ -54,4 +57,16 @@ func (c *SessionArtifactContext) amend(event transcripts.Event, amended transcri
 		c.AsOf = event.Time
 	}
 	return nil
+}
+
+// withdraw ends the approval of an action that the last amendment has dropped, so that
+// it does not come back into force if the action does. A denial stands.
+func (c *SessionArtifactContext) withdraw() {
+	if len(c.Amendments) == 0 {
+		return
+	}
+	was := c.Amendments[len(c.Amendments)-1].Proposal
+	if was != nil && c.decisions[was.Digest].Approved && (c.proposal == nil || c.proposal.Digest != was.Digest) {
+		c.setAside(was.Digest)
+	}
 }

@@ -67,6 +67,7 @@ func (c *SessionArtifactContext) applyToSession(event transcripts.Event, data tr
 		}
 		c.Status = Complete
 		c.propose(data.Proposal)
+		c.withdraw()
 		maps.DeleteFunc(c.artifacts, func(_ string, a Artifact) bool { return a.Stale })
 	case transcripts.ApprovalResolved:
 		return c.resolve(event, data)
@@ -149,8 +150,7 @@ func (c *SessionArtifactContext) resume(event transcripts.Event, resumed transcr
 	}
 	c.Status, c.Failure = Incomplete, nil
 	c.Start.Unknown = cmp.Or(c.Start.Unknown, resumed.Unknown)
-	settings := &c.Start.Settings
-	settings.Offline, settings.NoThirdParty = settings.Offline || resumed.Offline, settings.NoThirdParty || resumed.NoThirdParty
+	c.restrict(resumed.Offline, resumed.NoThirdParty)
 	if resumed.RetryFailed {
 		c.Retries++
 	}
@@ -158,6 +158,12 @@ func (c *SessionArtifactContext) resume(event transcripts.Event, resumed transcr
 		c.rewind()
 	}
 	return nil
+}
+
+// restrict turns privacy settings on. Nothing turns them off.
+func (c *SessionArtifactContext) restrict(offline, noThirdParty bool) {
+	settings := &c.Start.Settings
+	settings.Offline, settings.NoThirdParty = settings.Offline || offline, settings.NoThirdParty || noThirdParty
 }
 
 // rewind goes back to the first step.

@@ -33,6 +33,7 @@ func (c *SessionArtifactContext) ask(event transcripts.Event, asked transcripts.
 		return errors.New("it puts a question to a case that has not finished")
 	}
 	c.Questions = append(c.Questions, Question{QuestionAsked: asked, Time: event.Time})
+	c.restrict(asked.Offline, asked.NoThirdParty)
 	c.asking, c.Status, c.Step = true, Incomplete, transcripts.AnswerStep
 	return nil
 }

@@ -138,6 +138,9 @@ type QuestionAsked struct {
 	Text string `json:"text"`
 	// ReportOnly says that another build made the artifacts, so that only their reports can be read.
 	ReportOnly bool `json:"report_only,omitempty"`
+	// Offline and NoThirdParty turn those settings on for the rest of the session.
+	Offline      bool `json:"offline,omitempty"`
+	NoThirdParty bool `json:"no_third_party,omitempty"`
 }
 
 // Upgrade starts a session again at the first step of the resuming build. The

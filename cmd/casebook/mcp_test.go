@@ -61,4 +61,19 @@ func TestOfficialMCPClientDrivesAnInvestigation(t *testing.T) {
 	b.contains(structured, h.Evidence[0].Fingerprint)
 	prose, _ = call("investigate_file", `{"paths":["../page.yaml"]}`, true)
 	b.contains(prose, "not in an allowed folder")
+
+	_, structured = call("investigate_incident", `{"payload":"title: Slow\nstarted_at: 2026-03-09T14:08:00Z","service":"checkout"}`, false)
+	b.contains(structured, `"label":"insufficient_evidence"`)
+	b.check(json.Unmarshal([]byte(structured), &h))
+	session = `"session":"` + h.Session + `"`
+	prose, _ = call("add_evidence", "{"+session+`,"paths":["../page.yaml"]}`, true)
+	b.contains(prose, "not in an allowed folder")
+	_, structured = call("add_evidence", "{"+session+`,"paths":["."]}`, false)
+	b.contains(structured, session, `"label":"deployment_regression"`, "The verdict went from")
+	prose, structured = call("ask", "{"+session+`,"question":"why not checkout?"}`, false)
+	b.contains(prose, "checkout ranks 2", "EVIDENCE", "metrics.csv")
+	b.contains(structured, "checkout ranks 2")
+	prose, _ = call("ask", "{"+session+`,"question":" "}`, true)
+	b.contains(prose, "cannot be asked")
+	b.run("replay", h.Session)
 }
