@@ -59,7 +59,7 @@ func Step(know func(*runtime.Scope) Knowledge) runtime.Step {
 		r := model.Report()
 		r.Background = distinct(slices.Concat(claims, story.Learned))
 		if silent := len(r.Background) == 0 && (r.Narrative == nil || len(r.Narrative.Claims) == 0); silent || len(unknown) > 0 {
-			r.Questions = []string{c.lacking(unknown)}
+			r.Questions = []string{c.lacking(unknown, know != nil && asked.ReportOnly)}
 		}
 		return reply{Report: r}, nil
 	})
@@ -91,11 +91,16 @@ func (c caseFile) answer(question string) (claims []artifacts.Claim, unknown []s
 	return distinct(claims), unknown
 }
 
-// lacking says that the case cannot answer, and what to add.
-func (c caseFile) lacking(unknown []string) string {
+// lacking says that the case cannot answer, and what to add. unread is set if the case
+// may know more than this build could read.
+func (c caseFile) lacking(unknown []string, unread bool) string {
 	subject := "that"
 	if len(unknown) > 0 {
 		subject = text.List(unknown)
+	}
+	if unread {
+		return fmt.Sprintf("The report says nothing of %s. Another version of casebook made this case, so only its report was searched. "+
+			"To search all its evidence, run casebook fork on it and ask the new case.", subject)
 	}
 	said := fmt.Sprintf("The case has no evidence on %s. Add logs or other files that cover it.", subject)
 	var gaps []string

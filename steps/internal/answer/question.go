@@ -60,7 +60,14 @@ func parse(asked string, known []string) (q question) {
 	}
 	for word := range strings.FieldsSeq(rest) {
 		word = strings.TrimSuffix(strings.TrimFunc(word, func(r rune) bool { return !isWord(r) && r != '/' }), "'s")
-		switch same := slices.IndexFunc(known, func(name string) bool { return text.Fold(name) == text.Fold(word) }); {
+		same := slices.IndexFunc(known, func(name string) bool { return text.Fold(name) == text.Fold(word) })
+		if same < 0 { // people say cart for cartservice
+			same = slices.IndexFunc(known, func(name string) bool {
+				short, cut := strings.CutSuffix(text.Fold(name), "service")
+				return cut && strings.TrimRight(short, "-_") == text.Fold(word)
+			})
+		}
+		switch {
 		case len(word) < 2 || slices.Contains(plainWords, word) || slices.Contains(q.names, word):
 		case same >= 0:
 			q.names = append(q.names, known[same])
