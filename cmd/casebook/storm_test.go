@@ -105,6 +105,56 @@ func TestPeopleHearAgainWhenTheVerdictChanges(t *testing.T) {
 	b.contains(<-messages, `"type":"revised"`, "deployment_regression", id)
 }
 
+func TestPeopleHearOfAChangeAfterACaseIsOver(t *testing.T) {
+	b := newBench(t)
+	url, messages := mailbox(t)
+	s := b.serve("--allow", b.incident[3], "CASEBOOK_SUMMARY_URL="+url)
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	b.contains(<-messages, `"type":"summary"`)
+	s.noted(id, "was delivered")
+	s.notify(group("a", demoStart, "Slow checkout resolved"))
+	b.contains(<-messages, `"type":"resolved"`)
+	b.eventually("that is noted", func() bool { return len(s.ended(id).Notes) == 3 })
+	s.want(202, "POST /api/v1/sessions/"+id+"/evidence", `{"paths":["."]}`)
+	b.eventually("there is another message", func() bool { return len(messages) > 0 })
+	b.contains(<-messages, `"type":"revised"`, "deployment_regression")
+}
+
+func TestAnAlertThatFlapsUnheardKeepsItsCase(t *testing.T) {
+	s := newBench(t).serve()
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	again := demoStart.Add(5 * time.Minute)
+	if result, session := s.notify(group("a", again, "Slow checkout firing")); result != "joined" || session != id {
+		t.Fatalf("it was %s as %s, and its case is %s", result, session, id)
+	}
+	s.notify(group("a", again, "Slow checkout resolved"))
+	s.noted(id, "the alert is resolved")
+}
+
+func TestAClosedCaseTakesInNoOtherGroup(t *testing.T) {
+	b := newBench(t)
+	s := b.serve("--evidence", b.incident[3])
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	s.ended(id)
+	b.run("close", id, "--as", "false-positive")
+	if result, _ := s.notify(group("b", demoStart, "Errors payments firing")); result != "opened" {
+		t.Errorf("the other group was %s", result)
+	}
+}
+
+func TestACaseIsFollowedThoughTheServerDiedBeforeWritingItsGroup(t *testing.T) {
+	b := newBench(t)
+	s := b.serve()
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	s.ended(id)
+	s.kill()
+	b.check(os.RemoveAll(filepath.Join(b.home, "store", "groups")))
+
+	s = b.serve("--evidence", b.incident[3], "--look-again", "1s")
+	s.notify(group("a", demoStart, "Slow checkout firing"))
+	b.eventually("it has looked again", func() bool { return s.ended(id).Verdict.Label == "deployment_regression" })
+}
+
 func TestAGroupOfSixtyCostsWhatOneAlertDoes(t *testing.T) {
 	shop := monitortest.NewShop()
 	loki, err := url.Parse(monitortest.Loki(t, shop.Logs()))

@@ -60,7 +60,7 @@ type news struct {
 
 func newsOf(state *sessions.SessionArtifactContext) news {
 	kind := state.Start.Kind
-	if note, over := state.KeyedNote(OverKey); over {
+	if note, over := state.KeyedNote(OverKey); over && state.ReversalsSince(note.Time) == 0 {
 		return news{"over", "resolved", "an " + kind + " case is over, and was", note.Text}
 	}
 	if n := state.Reversals(); n > 0 {

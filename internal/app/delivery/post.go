@@ -145,6 +145,9 @@ func (r receivers) request(ctx context.Context, p parcel) (*http.Request, error)
 		} else if err != nil {
 			return nil, err
 		}
+		if d, _ := state.Decision(p.Digest); state.Status == sessions.Incomplete && !state.Concluded() && d.Approved && time.Now().Before(d.Expires) {
+			return nil, &transcripts.Failure{Code: codeUnreadable, Message: "the case is being revised, so it is not yet known whether the approval stands"}
+		}
 		if approval, ok := standing(state, time.Now()); !ok || approval.Digest != p.Digest {
 			return nil, errors.New("the approval has expired or was withdrawn")
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/steps/incident"
+	"github.com/casebook/casebook/transcripts"
 )
 
 // The budget of a case that is followed.
@@ -72,7 +73,12 @@ func (f *follower) alongside(page incident.Page) []opening {
 }
 
 // wake has a case attended to after a while, in place of any other time that was set.
+// A call for now is never replaced, since it brings news that a look under way has not read.
 func (f *follower) wake(home, session string, after time.Duration) {
+	if after == 0 {
+		f.due.push(job{id: session, group: home})
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if earlier := f.timers[session]; earlier != nil {
@@ -122,8 +128,13 @@ func (f *follower) takeUp(name string, g groups.Group) error {
 
 func (f *follower) attend(ctx context.Context, j job) {
 	wait, err := f.advance(ctx, j.group, j.id)
-	switch _, deleted := errors.AsType[*sessions.NotFoundError](err); {
+	_, deleted := errors.AsType[*sessions.NotFoundError](err)
+	_, damaged := errors.AsType[*transcripts.DamageError](err)
+	_, refused := errors.AsType[*runtime.RefusedError](err)
+	switch {
 	case deleted || ctx.Err() != nil:
+	case damaged || refused || errors.Is(err, transcripts.ErrNewer) || errors.Is(err, sessions.ErrForeign):
+		f.Log.Error("this build cannot follow a case", "session", j.id, "error", err)
 	case errors.Is(err, sessions.ErrLocked) || errors.Is(err, runtime.ErrUnfinished) || errors.Is(err, errBusy):
 		f.wake(j.group, j.id, f.soon())
 	case err != nil:
@@ -166,8 +177,7 @@ func (f *follower) advance(ctx context.Context, home, id string) (time.Duration,
 
 // look has a case reason again, if that is due or if alerts have joined it.
 func (f *follower) look(ctx context.Context, state *sessions.SessionArtifactContext, all []*groups.Episode) (time.Duration, error) {
-	// A person who has decided has taken over, and the verdict must not change under them.
-	if approval, _ := state.Approval(); state.Status != sessions.Complete || approval.Decision != nil || state.Closure != nil || len(state.Amendments) >= maxLooks {
+	if state.Status != sessions.Complete || takenOver(state) || len(state.Amendments) >= maxLooks {
 		return 0, nil
 	}
 	var joined []incident.Alert
@@ -185,8 +195,8 @@ func (f *follower) look(ctx context.Context, state *sessions.SessionArtifactCont
 	}
 	_, err := f.cases.admit(func() (job, error) {
 		_, err := f.rt.Amend(state.ID, func(now *sessions.SessionArtifactContext) (runtime.Amendment, error) {
-			if !now.AsOf.Equal(state.AsOf) {
-				return runtime.Amendment{}, errBusy // another server has just looked
+			if !now.AsOf.Equal(state.AsOf) || takenOver(now) {
+				return runtime.Amendment{}, errBusy // another server has just looked, or a person decided
 			}
 			amendment, err := f.Desk.Incident.LookAgain(ctx, now, joined)
 			amendment.By = "casebook"
@@ -198,6 +208,12 @@ func (f *follower) look(ctx context.Context, state *sessions.SessionArtifactCont
 		return max(time.Until(f.nextLook(state, time.Now())), 0), nil
 	}
 	return f.soon(), err
+}
+
+// takenOver reports whether a person has decided or closed a case. Its verdict must not change under them.
+func takenOver(state *sessions.SessionArtifactContext) bool {
+	approval, _ := state.Approval()
+	return approval.Decision != nil || state.Closure != nil
 }
 
 // nextLook returns the first time on a case's schedule that is after another, or zero.
@@ -228,6 +244,8 @@ func (f *follower) recheck(ctx context.Context, state *sessions.SessionArtifactC
 			}
 			request = f.Desk.WithSettings(request)
 			request.ID, request.Parent = id, state.ID
+			request.Settings.Offline = request.Settings.Offline || state.Start.Settings.Offline
+			request.Settings.NoThirdParty = request.Settings.NoThirdParty || state.Start.Settings.NoThirdParty
 			_, err = f.cases.admit(func() (job, error) {
 				_, err := f.rt.Create(request)
 				return job{id: id}, err

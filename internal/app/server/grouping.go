@@ -59,7 +59,8 @@ func unheard(g groups.Group, firings []tools.Firing) []tools.Firing {
 
 // joinable returns the episode that new alerts belong to, or nil. A notification lists the
 // whole group, so one that has none of an episode's alerts is of a later one, whose
-// sender does not say when alerts resolve.
+// sender does not say when alerts resolve. An alert that flapped between two notifications
+// comes with a new start and no end, and is still the episode's.
 func joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
 	if len(g.Episodes) == 0 {
 		return nil
@@ -67,7 +68,10 @@ func joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
 	last := g.Episodes[len(g.Episodes)-1]
 	listed := slices.ContainsFunc(firings, func(f tools.Firing) bool {
 		e, _ := g.Find(f.Key)
-		return e == last
+		again := alertOf(f)
+		return e == last || again.Name != "" && slices.ContainsFunc(last.Alerts, func(a groups.Alert) bool {
+			return a.Name == again.Name && a.Service == again.Service
+		})
 	})
 	if !listed || !last.Resolved.IsZero() || tools.Lead(fresh).Page.StartedAt.Sub(last.Alerts[0].StartedAt) > joinWindow {
 		return nil
@@ -98,7 +102,7 @@ func (s *server) record(c *call, g *groups.Group, firings []tools.Firing, link *
 		e, i := g.Find(f.Key)
 		switch {
 		case slices.ContainsFunc(fresh, func(other tools.Firing) bool { return other.Key == f.Key }):
-			e, one.Result = into, result
+			e, one.Result = into, result // which is "repeated" if the case was opened and the group not written
 		case e == nil: // it opened no case here, or did before groups were kept
 			one, err = s.open(c, occurrenceOf(f), true, nil)
 			if outcomes = append(outcomes, one); err != nil {
@@ -109,7 +113,7 @@ func (s *server) record(c *call, g *groups.Group, firings []tools.Firing, link *
 			e.Alerts[i].Resolved, one.Result = true, "resolved"
 		}
 		one.Session, one.URL = e.Session, s.link(e.Session)
-		if outcomes = append(outcomes, one); one.Result != "repeated" && !slices.Contains(touched, e) {
+		if outcomes = append(outcomes, one); (e == into || f.Resolved) && !slices.Contains(touched, e) {
 			touched = append(touched, e)
 		}
 	}
@@ -166,7 +170,7 @@ func (s *server) merge(ctx context.Context, group string, page incident.Page) (*
 			time.Sleep(20 * time.Millisecond)
 		}
 		state, err := s.store.Read(other.session)
-		if err != nil || other.home == group || incident.Link(state, page.Service) == "" {
+		if err != nil || other.home == group || state.Closure != nil || incident.Link(state, page.Service) == "" {
 			continue
 		}
 		var joined *groups.Episode
