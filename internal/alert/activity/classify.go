@@ -18,8 +18,7 @@ type Activity struct {
 // A Classifier finds the activity of records. Its zero value is ready to use, and
 // is for one goroutine.
 type Classifier struct {
-	sources map[logs.Source]*lookup
-	last    *lookup // most records have the source of the one before
+	sources []*lookup // so few that a search beats a map
 
 	events, values [][]byte
 	folded         []byte
@@ -33,7 +32,7 @@ type lookup struct {
 }
 
 // What a Classifier remembers is bounded, since a log can make up names.
-const maxNames, maxNameBytes = 4096, 256
+const maxSources, maxNames, maxNameBytes = 64, 4096, 256
 
 // Classify returns the activity of the first line of the source's table that fits
 // the record. Failing that, a login or a wrong password is a [SignIn].
@@ -61,18 +60,18 @@ func (c *Classifier) Kinds(source logs.Source) []Kind {
 }
 
 func (c *Classifier) lookupFor(source logs.Source) *lookup {
-	if c.last != nil && c.last.source == source {
-		return c.last
-	}
-	if c.last = c.sources[source]; c.last == nil {
-		if n := len(c.sources); n == 0 || n == maxNames {
-			c.sources = make(map[logs.Source]*lookup)
+	for _, l := range c.sources {
+		if l.source.Service == source.Service && l.source.Product == source.Product {
+			return l
 		}
-		source.Service = strings.Clone(source.Service) // it may be part of the record
-		c.last = &lookup{source, findSection(source), make(map[string][]*row)}
-		c.sources[source] = c.last
 	}
-	return c.last
+	if len(c.sources) == maxSources {
+		c.sources = c.sources[:0]
+	}
+	source.Service = strings.Clone(source.Service) // it may be part of the record
+	l := &lookup{source, findSection(source), make(map[string][]*row)}
+	c.sources = append(c.sources, l)
+	return l
 }
 
 func (l *lookup) rowsFor(event []byte) []*row {
