@@ -37,9 +37,13 @@ func (a *app) root() *cobra.Command {
 		Long: `casebook investigates for on-call engineers and security analysts. It reads and
 recommends, and never changes what it investigates. It needs no model and no keys.
 
-Exit codes: 0 finished, whatever the verdict; 1 an error, a damaged transcript,
-or a replay that differs; 2 wrong usage; 3 finished, but a check failed; 4 the
-verdict reached --fail-on; 130 interrupted and resumable.`,
+Exit codes:
+  0    finished, whatever the verdict
+  1    an error, a damaged transcript, or a replay whose conclusions differ
+  2    wrong usage
+  3    finished, but a check failed or, with --fail-on, there was too little to go on
+  4    the verdict reached --fail-on
+  130  interrupted; casebook resume goes on`,
 		Example:       "  casebook demo\n  casebook incident page.yaml --evidence ./exports",
 		Version:       version(),
 		SilenceErrors: true,
@@ -69,7 +73,7 @@ verdict reached --fail-on; 130 interrupted and resumable.`,
 	group("Share:", a.exportCommand(), a.importCommand())
 	group("Serve a team:", a.serveCommand(), a.workerCommand(), a.tokenCommand(), a.mcpCommand())
 	group("Check:", a.verifyCommand(), a.replayCommand(), a.evalCommand())
-	group("Look up:", a.doctorCommand(), a.rulesCommand(), a.toolsCommand(), a.skillsCommand(), a.versionCommand())
+	group("Set up:", a.doctorCommand(), a.rulesCommand(), a.toolsCommand(), a.skillsCommand(), a.versionCommand())
 	useHeadings(root)
 	a.teachShell(root)
 	return root
