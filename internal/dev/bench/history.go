@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -58,6 +59,7 @@ func history(l *lab) (rows []row) {
 	}
 	const newest, oldest = "host099999", "host000000"
 	built := command(newest, "list")()
+	read := took(exec.Command("sh", "-c", `find "$0/transcripts" -type f -exec cat {} + >/dev/null`, store))
 	server, url, _ := l.serve(store)
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
 	page := func() time.Duration {
@@ -72,7 +74,10 @@ func history(l *lab) (rows []row) {
 	for i, what := range []string{"`list`, with 100,000 sessions stored", "`search` for the oldest", "`search` for an address in all", "The console's history"} {
 		rows = append(rows, row{what, millis(m[i]), "", "under 200 ms", m[i] < answerLimit})
 	}
-	rows[0].beside = fmt.Sprintf("with the index deleted: %.0f s", built.Seconds())
+	rows = append(rows, row{
+		"Rebuilding their index", fmt.Sprintf("%.1f s: %.1f times", built.Seconds(), ratio(built, read)), fmt.Sprintf("`cat` of the files: %.1f s", read.Seconds()),
+		"10 s, or within 4 times", built < 10*time.Second || ratio(built, read) <= 4,
+	})
 
 	empty := l.folder()
 	m = medians(9, command("Seen before", probe...), func() time.Duration { return took(l.casebook(append(probe, "--sessions", empty)...)) })

@@ -62,8 +62,8 @@ func (l *lab) flood(what string, hold time.Duration, args ...string) row {
 		if n%webhookRate == 0 {
 			memory = append(memory, megabytes(server.Process.Pid, "VmRSS"))
 		}
-		body := fmt.Sprintf(`{"receiver":"casebook","alerts":[{"status":"firing","startsAt":"2026-03-09T14:08:00Z",`+
-			`"labels":{"alertname":"SlowCheckout","service":"checkout","instance":"pod-%d"}}]}`, n)
+		body := fmt.Sprintf(`{"receiver":"casebook","groupKey":"%d","alerts":[{"status":"firing","startsAt":"2026-03-09T14:08:00Z",`+
+			`"labels":{"alertname":"SlowCheckout","service":"checkout","namespace":"shop-%[1]d"}}]}`, n)
 		senders.Go(func() { // one that fails is one fewer that finishes
 			if resp, err := client.Post(url+"/webhooks/alertmanager", "application/json", strings.NewReader(body)); err == nil {
 				_, _ = io.Copy(io.Discard, resp.Body)
