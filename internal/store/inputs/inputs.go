@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/casebook/casebook/sessions/artifacts"
 )
@@ -133,7 +134,12 @@ func Open(ctx context.Context, file artifacts.File, asItIs bool) (Opened, error)
 	if asItIs || file.SHA256 == "" {
 		file.Size, file.SHA256 = info.Size(), ""
 	}
-	sum, err := digest(ctx, io.NewSectionReader(f, 0, file.Size))
+	sum, began, version := file.SHA256, time.Now(), stampOf(f)
+	if whole := version.size == file.Size; !whole || !hashed.has(version, sum) {
+		if sum, err = digest(ctx, io.NewSectionReader(f, 0, file.Size)); err == nil && whole {
+			hashed.add(version, began, sum)
+		}
+	}
 	if err == nil && file.SHA256 != "" && sum != file.SHA256 {
 		err = ErrChanged
 	}
