@@ -79,6 +79,7 @@ linters:
             - github.com/casebook/casebook/internal/incident/kube/fault$
             - github.com/casebook/casebook/internal/threat/netscope$
             - github.com/casebook/casebook/internal/base/secrets$
+            - github.com/casebook/casebook/internal/read/timestamp$
             - github.com/casebook/casebook/internal/report/stix$
             - github.com/casebook/casebook/internal/base/text$
             - github.com/casebook/casebook/internal/report/typeset$

@@ -3,6 +3,7 @@ package incident_test
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -123,21 +124,19 @@ func (g generated) evidence() (page string, all files) {
 	if g.olderNormal {
 		all = files{"yesterday.csv": g.table(-1500, -1470), "metrics.csv": g.table(0, 8)}
 	}
-	calls := "caller,callee\n"
+	calls := []string{"caller,callee"}
 	for service, name := range g.names {
 		if service > 0 {
-			calls += g.names[g.caller[service]] + "," + name + "\n"
+			calls = append(calls, g.names[g.caller[service]]+","+name)
 		}
 		if g.logs {
 			all[name+".log"] = g.log(service)
 		}
 	}
 	if g.topology {
-		all["calls.csv"] = calls
+		all["calls.csv"] = strings.Join(calls, "\n") + "\n"
 	}
-	for name, content := range g.extra {
-		all[name] = content
-	}
+	maps.Copy(all, g.extra)
 	title := map[bool]string{true: "Requests fail", false: "Requests are slow"}[g.fault == "down" || g.fault == "errors"]
 	return fmt.Sprintf("{title: %s, service: %s, started_at: %s}", title, g.names[0], start.Add(g.late).Format(time.RFC3339)), all
 }

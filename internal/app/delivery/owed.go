@@ -18,7 +18,7 @@ import (
 func Owed(state *sessions.SessionArtifactContext, link string, now time.Time) ([]runtime.Request, error) {
 	settings := state.Start.Settings
 	if len(settings.Deliver) == 0 || state.Start.Parent != "" || state.Status == sessions.Incomplete || state.UnknownSetting() != nil {
-		return nil, nil
+		return nil, nil //nolint:nilerr // a setting that this build does not know may forbid a delivery
 	}
 	h, err := handoff.New(state)
 	if err != nil {
