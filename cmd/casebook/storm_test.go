@@ -220,3 +220,13 @@ func TestACaseGoesOnThroughTheAPI(t *testing.T) {
 	s.want(202, one+"/questions", `{"text":"why not checkout?"}`)
 	b.eventually("it is answered", func() bool { return strings.Contains(fmt.Sprint(s.ended(id).Questions), "checkout ranks 2") })
 }
+
+func TestAGroupsClosedCaseTakesNoAlertAboutAnotherService(t *testing.T) {
+	s := newBench(t).serve()
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	s.ended(id)
+	s.want(200, "POST /api/v1/sessions/"+id+"/close", `{"outcome":"false-positive"}`)
+	if got, _ := s.notify(group("a", demoStart, "Slow checkout firing", "Errors checkout firing", "Stuck mailer firing")); got != "repeated opened opened" {
+		t.Errorf("got %s", got)
+	}
+}

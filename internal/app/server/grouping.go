@@ -30,7 +30,7 @@ func (s *server) grouped(c *call, firings []tools.Firing) (all receipt, err erro
 		return all, err
 	}
 	var link *groups.Episode
-	if fresh := unheard(known, firings); len(fresh) > 0 && joinable(known, firings, fresh) == nil {
+	if fresh := unheard(known, firings); len(fresh) > 0 && s.joinable(known, firings, fresh) == nil {
 		if link, err = s.merge(c.Context(), name, tools.Lead(fresh).Page); err != nil {
 			return all, err
 		}
@@ -61,7 +61,7 @@ func unheard(g groups.Group, firings []tools.Firing) []tools.Firing {
 // whole group, so one that has none of an episode's alerts is of a later one, whose
 // sender does not say when alerts resolve. An alert that flapped between two notifications
 // comes with a new start and no end, and is still the episode's.
-func joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
+func (s *server) joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
 	if len(g.Episodes) == 0 {
 		return nil
 	}
@@ -76,6 +76,13 @@ func joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
 	if !listed || !last.Resolved.IsZero() || tools.Lead(fresh).Page.StartedAt.Sub(last.Alerts[0].StartedAt) > joinWindow {
 		return nil
 	}
+	// A case that will not look again takes no alert about another service, which nobody would then investigate.
+	if state, err := s.store.Read(last.Session); err == nil && (takenOver(state) || len(state.Amendments) >= maxLooks) && slices.ContainsFunc(fresh, func(f tools.Firing) bool {
+		known := slices.ContainsFunc(last.Alerts, func(a groups.Alert) bool { return a.Service == f.Page.Service })
+		return !known && incident.Link(state, f.Page.Service) == ""
+	}) {
+		return nil
+	}
 	return last
 }
 
@@ -84,7 +91,7 @@ func (s *server) record(c *call, g *groups.Group, firings []tools.Firing, link *
 	fresh, result := unheard(*g, firings), "joined"
 	var into *groups.Episode
 	if len(fresh) > 0 {
-		if into = joinable(*g, firings, fresh); into == nil {
+		if into = s.joinable(*g, firings, fresh); into == nil {
 			if into = link; into == nil {
 				if into, result, err = s.openEpisode(c, fresh); err != nil {
 					return nil, nil, err
