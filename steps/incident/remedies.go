@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/cause"
 	"github.com/casebook/casebook/internal/incident/kube/fault"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -145,6 +146,26 @@ var plays = map[cause.Fault]play{
 	},
 }
 
+// fullDisk and shortDatastore answer the shortages that one more instance would not relieve.
+var (
+	fullDisk = play{
+		recommendation: "relieve_resource_pressure", summary: "Make room on the disk of %s, then find what filled it.", risk: artifacts.Low,
+		steps: []string{
+			"See which volume is full, of bytes or of inodes, and what grew there.",
+			"Move old logs, dumps and backups away. Never delete a datastore's own files, such as its write-ahead log.",
+		},
+		action: "capacity_increase_candidate", proposal: "Enlarge the full volume of %s.", undo: "Few volumes can shrink. Move its data to a smaller one.",
+	}
+	shortDatastore = play{
+		recommendation: "relieve_resource_pressure", summary: "Give %s room, then find what is using it up.", risk: artifacts.Medium,
+		steps: []string{
+			"Compare its usage with its own limits and its host's.",
+			"See which client, query or data grew when the trouble began.",
+		},
+		action: "capacity_increase_candidate", proposal: "Raise the limit that %s has reached.", undo: "Set the limit back.",
+	}
+)
+
 // holder matches the id that PostgreSQL gives for the session that holds a lock.
 var holder = text.Pattern(`holding the lock: (\d{1,10})\b`)
 
@@ -154,7 +175,12 @@ func (h hypothesis) play() play {
 	if !ok {
 		p = plays[cause.ServiceDegradation]
 	}
-	if h.Report.Verdict.Label == string(cause.LockContention) {
+	switch short := h.Report.Verdict.Label == string(cause.ResourceExhaustion); {
+	case short && h.Cause.Symptom == anomaly.Disk:
+		p = fullDisk
+	case short && anomaly.TechnologyNamed(h.Technology).Role == anomaly.Datastore:
+		p = shortDatastore
+	case h.Report.Verdict.Label == string(cause.LockContention):
 		query := map[string]string{
 			"postgres": "SELECT pid, pg_blocking_pids(pid), query FROM pg_stat_activity WHERE wait_event_type = 'Lock'",
 			"mysql":    "SHOW FULL PROCESSLIST",

@@ -46,7 +46,7 @@ func (s set) examples(ctx context.Context, cache string) (all []example, err err
 		err = json.Unmarshal(content, &all)
 	} else if all, err = s.investigate(ctx); cache != "" && err == nil {
 		content, _ = json.Marshal(all) // it was decoded from JSON
-		err = os.WriteFile(cached, content, 0o644)
+		err = errors.Join(os.MkdirAll(cache, 0o755), os.WriteFile(cached, content, 0o644))
 	}
 	for i := range all {
 		all[i].set = s

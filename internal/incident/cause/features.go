@@ -154,6 +154,7 @@ func (s *system) contradict(h *Hypothesis) {
 		h.Features[Contradicted] = share
 		h.object([]artifacts.EvidenceID{witness.healthEvidence}, "%s %s stayed near the baseline.", whose, text.List(measures))
 	}
+	s.contradictByPage(h)
 	switch {
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures && shown.on != nil:
 		// It predicts a callee that is well.
@@ -161,6 +162,9 @@ func (s *system) contradict(h *Hypothesis) {
 		h.Features[Outward] = 1 - share
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures:
 		h.Features[Outward] = 1
+	case h.Features[Origin] == 0 && shown.from == nil && slices.Contains(s.paged, c) && len(c.calls)+len(c.outgoing) == 0 && !c.mapped && c.technology.Role != anomaly.Datastore:
+		h.Features[Outward] = unlikely
+		h.object(shown.Evidence, "This is only the symptom that was paged. Nothing shows what it calls, so the cause may lie beyond it.")
 	case h.Features[Origin] == 0:
 		for _, o := range c.outgoing {
 			if h.kind.passes(o.Symptom) == surely && o.Symptom != anomaly.Rejected && credence(o.weight()) > h.Features[Outward] {
@@ -175,6 +179,23 @@ func (s *system) contradict(h *Hypothesis) {
 		h.object(shown.Evidence, "It was already so when the incident's recording begins.")
 	}
 }
+
+// contradictByPage doubts a short delay as the cause of a page about errors alone, if the
+// paged service's error rate did not move either.
+func (s *system) contradictByPage(h *Hypothesis) {
+	shown := h.Shows[0]
+	if shown.Symptom != anomaly.Latency || shown.Series == nil || shown.Series.Added <= 0 || len(s.paged) == 0 || !s.paged[0].isHealthy(anomaly.Failures) ||
+		!slices.Contains(s.Complaints, anomaly.Failures) || slices.Contains(s.Complaints, anomaly.Latency) {
+		return
+	}
+	if doubt := 1 - timesOut(shown.Series.Added); doubt > h.Features[Contradicted] {
+		h.Features[Contradicted] = doubt
+		h.object([]artifacts.EvidenceID{s.paged[0].healthEvidence}, "The page is about errors, the error rate of %s did not move, and so short a delay seldom causes any.", s.paged[0].name)
+	}
+}
+
+// timesOut is how likely a delay of so many seconds is to make calls fail. Few timeouts are under half a second.
+func timesOut(delay float64) float64 { return min(max(2*delay, unlikely), 1) }
 
 // explains says how well the hypothesis accounts for an observation of another
 // component, or of a call.
@@ -241,7 +262,7 @@ func largeEnough(cause, effect Observation, known bool) float64 {
 	}
 	a, b := cause.Series, effect.Series
 	if a != nil && a.Added > 0 && effect.Symptom == anomaly.Failures {
-		return min(max(2*a.Added, unlikely), 1) // few timeouts are under half a second
+		return timesOut(a.Added)
 	}
 	if a == nil || b == nil || cause.Symptom != effect.Symptom {
 		if known || cause.weight() > effect.weight() || effect.from != nil {

@@ -3,6 +3,7 @@ package cause
 import (
 	"slices"
 
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
 )
 
@@ -137,6 +138,8 @@ func (s *system) refine(h *Hypothesis) {
 	if down := c.shows(anomaly.Down); down != nil && down.weight() >= convincing && down.Replica == "" && shown.from != nil && h.Fault == ServiceDegradation {
 		h.Fault = Down // which is why the calls to it fail
 		h.restsOn(*down)
+	} else if h.Fault == ServiceDegradation && shown.from != nil && h.Replica == "" && len(c.healthy) == 0 && len(c.own) == 0 && refused().MatchString(shown.What) {
+		h.Fault = Down // nothing listens there, and nothing shows it running
 	}
 	vague := h.Fault == ServiceDegradation || h.Fault == NetworkDelay || h.Fault == ApplicationError
 	resource, surge := c.shows(anomaly.CPU, anomaly.Memory), s.surge(c)
@@ -167,6 +170,9 @@ func (s *system) refine(h *Hypothesis) {
 		h.Fault = DependencyFailure
 	}
 }
+
+// refused matches how a client says that nothing listens at an address.
+var refused = text.Pattern(`(?i)connection refused|econnrefused`)
 
 // restsOn puts first the observation that names the fault.
 func (h *Hypothesis) restsOn(o Observation) {

@@ -36,9 +36,14 @@ func (t *template) meaning(own anomaly.Technology, entry string) (symptom anomal
 	if own.Role == anomaly.Proxy {
 		peer.Technology = ""
 	}
+	mistaken := badStatement().MatchString(entry)
 	switch {
-	case hungUp().MatchString(entry) && peer.Technology == "" && t.callee == "" || own.Role == anomaly.Datastore && named == anomaly.Rejected:
+	case hungUp().MatchString(entry) && peer.Technology == "" && t.callee == "" || own.Role == anomaly.Datastore && (named == anomaly.Rejected || mistaken):
 		return anomaly.Unclassified, false, anomaly.Peer{} // the client's trouble
+	case mistaken:
+		return anomaly.Exceptions, false, anomaly.Peer{}
+	case expired().MatchString(entry) && peer != (anomaly.Peer{}): // which the callee's own figures never show
+		return anomaly.Exceptions, true, peer
 	case own.Role == anomaly.Datastore && t.slow && named == "":
 		return anomaly.SlowQueries, false, anomaly.Peer{}
 	case own.Role == anomaly.Datastore && named == "": // most of a datastore's errors are its clients' mistakes

@@ -20,7 +20,8 @@ var phrases = []struct {
 	{anomaly.Locks, true, "holding the lock,still waiting for,lock wait timeout,lock timeout,deadlock detected,deadlock found," +
 		"metadata lock,could not obtain lock,database is locked"},
 	{anomaly.Rejected, true, "access denied for user,password authentication failed,wrongpass,noauth,unknown database," +
-		"no such host,unknownhost,unknown host,name or service not known,failure in name resolution,enotfound"},
+		"no such host,unknownhost,unknown host,name or service not known,failure in name resolution,enotfound,eai_again"},
+	{anomaly.SlowQueries, true, "due to statement timeout,maximum statement execution time,max_statement_time exceeded"},
 	{anomaly.Exceptions, true, "read-only option,read only replica,read-only transaction,super-read-only"},
 	{anomaly.Memory, true, "oom command not allowed"},
 	{anomaly.Memory, false, "out of memory,outofmemory,cannot allocate memory"},
@@ -45,6 +46,11 @@ func faultIn(entry string) (symptom anomaly.Symptom, server bool) {
 var (
 	// hungUp matches how a server says that its client stopped waiting.
 	hungUp = text.Pattern(`(?i)broken ?pipe|client (?:disconnected|closed|prematurely|abort)|aborted connection|could not (?:send|receive) data (?:to|from) client`)
+	// badStatement matches how a datastore refuses a statement that is wrong, or does not fit its schema or its data.
+	badStatement = text.Pattern(`(?i)\b(?:column|relation|table|function) \S+ (?:of relation \S+ )?does(?: not|n't) exist|unknown column|syntax error at or near|` +
+		`error in your sql syntax|violates [\w -]+ constraint|duplicate entry|duplicate key|invalid input syntax|(?:value|data) too long for|\bwrongtype\b`)
+	// expired matches how clients refuse a server's certificate for its age.
+	expired = text.Pattern(`(?i)certificate (?:has |is )?expired|cert_has_expired|certificateexpired|validity check failed`)
 	// starting and stopping match what programs say as they do.
 	starting = text.Pattern(`(?i)\b(?:starting|started|listening|ready (?:for|to accept) connections)\b`)
 	stopping = text.Pattern(`(?i)\b(?:shut ?down|shutting down|ready to exit|exiting|received sig(?:term|int|quit)|terminated)\b`)
@@ -53,6 +59,8 @@ var (
 	// address matches a host and a port, and site a URL's host that has no port.
 	address = text.Pattern(`\b((?:\d{1,3}\.){3}\d{1,3}|[a-zA-Z][\w-]*(?:\.[\w-]+)*):(\d{2,5})\b`)
 	site    = text.Pattern(`https?://([a-zA-Z][\w-]*(?:\.[\w-]+)+)`)
+	// spelledOut matches a host and a port that stand apart, as urllib3, libpq and Java write them.
+	spelledOut = text.Pattern(`(?:host='|server at "|\bto )([a-zA-Z][\w.-]*)(?:', port=|"(?: \([^)]*\))?, port |/(?:<unresolved>|[\d.]+):)(\d{2,5})\b`)
 )
 
 // peerIn returns what an entry says of the far end of a call. The last address is
@@ -62,6 +70,9 @@ func peerIn(entry string) (peer anomaly.Peer) {
 		if !sourceFile().MatchString(m[1]) {
 			peer.Address = m[0]
 		}
+	}
+	if m := spelledOut().FindStringSubmatch(entry); m != nil {
+		peer.Address = m[1] + ":" + m[2]
 	}
 	if m := site().FindStringSubmatch(entry); m != nil && peer.Address == "" {
 		peer.Name = m[1]

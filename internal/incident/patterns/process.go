@@ -72,10 +72,12 @@ func (m *Miner) byService(found []anomaly.Anomaly) []anomaly.Anomaly {
 	return found
 }
 
-// banners are how well-known programs announce themselves, in their own logs.
+// banners are what well-known programs write in their own logs, as they start or as a matter of routine.
 var banners = map[string]string{
 	"starting PostgreSQL": "postgres", "database system is ready": "postgres", "Redis version=": "redis", "Valkey version=": "redis",
 	"mariadbd: ready for": "mysql", "mysqld: ready for": "mysql", "[Note] InnoDB:": "mysql",
+	"checkpoint starting:": "postgres", "checkpoint complete:": "postgres", "automatic vacuum of table": "postgres", "Process holding the lock:": "postgres",
+	"Background saving ": "redis", "DB saved on disk": "redis", "[MY-0": "mysql",
 }
 
 // technologies says what each log is of, by its name or its banner.
@@ -149,7 +151,7 @@ func announces(line, service string) bool {
 	return anomaly.Says(line, "listening connections") || strings.Contains(after, strings.ToLower(service)) || anomaly.Says(after, "server application service version")
 }
 
-// shutdowns finds the logs that end by saying that their program stops, while others go on.
+// shutdowns finds the logs that end by saying that their program stops or dies, while others go on.
 func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 	const strength, lastWords = 7, 3
 	var end int64
@@ -159,7 +161,9 @@ func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 	for _, t := range c.templates {
 		line, last := c.timelines[t.service], t.hits[len(t.hits)-1]
 		if at := line[last]; len(line)-last <= lastWords && w.Holds(at) && end-line[len(line)-1] > 2*beat && at != untimed {
-			if s := t.sampleFrom(at); stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down") && !c.startsAfter(t.service, last) {
+			s := t.sampleFrom(at)
+			stops := stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down")
+			if (stops || last == len(line)-1 && c.dies(t, s.text)) && !c.startsAfter(t.service, last) {
 				a, words := cite(s, at)
 				a.Service, a.Kind, a.Symptom, a.Strength = t.service, anomaly.NewPattern, anomaly.Down, strength
 				a.What = fmt.Sprintf("it stopped, and its log ends with %s", words)
@@ -168,6 +172,14 @@ func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 		}
 	}
 	return found
+}
+
+// dies reports whether an entry is one that a program does not outlive, and is of its own
+// trouble. One that it has written before did not end it then.
+func (c *corpus) dies(t *template, entry string) bool {
+	own := c.technology[t.service]
+	symptom, outbound, _ := t.meaning(own, entry)
+	return len(t.hits) == 1 && !outbound && (symptom == anomaly.Memory || t.level == fatal && own.Role != anomaly.Datastore)
 }
 
 // startsAfter reports whether a log says, after its entry of that number, that its program starts.

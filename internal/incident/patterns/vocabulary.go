@@ -73,6 +73,7 @@ var failedCall = text.Pattern(`(?i)` + strings.Join([]string{
 	`http\w*(?:error|request)exception|feignexception|webclient\w*exception|\bhttperror\b`,
 	`\b(?:calls?|requests?) to \S+ (?:failed|timed out)|\b(?:error|failed|timeout) calling\b|\bis down\b|no server available`,
 	`\b5\d\d from\b|(?:invalid|bad) connection|link failure|server has gone away|lost connection|\bEOF\b|https?://\S+.*\b5\d\d\b|\btimed out\b`,
+	`https?://\S+.*\b429\b|\b429\b.*https?://`,
 }, "|"))
 
 // answered matches an entry that gives only the failing status of the service's own reply.

@@ -1,0 +1,97 @@
+package incident_test
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+)
+
+const failingWeb = "{title: Requests fail with errors, service: web, started_at: 2026-03-09T14:00:00Z}"
+
+var webFails = step{"error_ratio", "web", 0.002, 0.3}
+
+// logOf has a line every five seconds: one before the start, and another from then on.
+func logOf(before, after string) string {
+	var log strings.Builder
+	for second := -600; second < 300; second += 5 {
+		line := before
+		if second >= 0 {
+			line = after
+		}
+		if line != "" {
+			fmt.Fprintln(&log, start.Add(time.Duration(second)*time.Second).Format(time.RFC3339), line)
+		}
+	}
+	return log.String()
+}
+
+func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
+	const served, checkpoint = "INFO served a request", "LOG:  checkpoint starting: time"
+	for name, test := range map[string]struct {
+		web                    string
+		others                 files
+		label, cause, proposal string
+	}{
+		"urllib3's host": {
+			web:   "ERROR requests.exceptions.ReadTimeout: HTTPSConnectionPool(host='rates.example', port=443): Read timed out.",
+			label: "dependency_failure", cause: "rates.example",
+		},
+		"libpq's host, where nothing listens": {
+			web:   `ERROR connection to server at "orders-db" (192.0.2.5), port 5432 failed: Connection refused`,
+			label: "service_down", cause: "orders-db", proposal: "Start orders-db",
+		},
+		"a rate limit":           {web: "ERROR POST https://pay.example/charges: 429 Too Many Requests", label: "dependency_failure", cause: "pay.example"},
+		"an expired certificate": {web: `ERROR Get "https://cart:8443/": x509: certificate has expired or is not yet valid`, label: "application_error", cause: "cart"},
+		"Node's failed look-up":  {web: "ERROR getaddrinfo EAI_AGAIN cart.internal", label: "misconfiguration", cause: "web"},
+		"a statement timeout":    {web: "ERROR pq: canceling statement due to statement timeout", label: "slow_query", cause: "postgres"},
+		"a wrong statement is the client's": {
+			web:    `ERROR psycopg2.errors.UndefinedColumn: column "tier" does not exist`,
+			others: files{"postgres.log": logOf(checkpoint, `ERROR:  column "tier" does not exist at character 8`)},
+			label:  "application_error", cause: "web",
+		},
+		"a database known only by its routine lines": {
+			web:    "ERROR HikariPool-1 - Connection is not available, request timed out after 30000ms.",
+			others: files{"main.log": logOf(checkpoint, "DETAIL:  Process holding the lock: 3977. Wait queue: 4411.")},
+			label:  "lock_contention", cause: "main", proposal: "pg_terminate_backend(3977)",
+		},
+		"a log that ends in a crash": {
+			web:    "ERROR connect ECONNREFUSED 192.0.2.9:3000",
+			others: files{"cart.log": logOf(served, "") + "2026-03-09T14:00:00Z FATAL ERROR: JavaScript heap out of memory\n"},
+			label:  "service_down", cause: "cart",
+		},
+		"a full disk": {web: "ERROR write /data/upload: no space left on device", label: "resource_exhaustion", cause: "web", proposal: "Enlarge the full volume"},
+		"a full cache": {
+			web:   "ERROR redis: OOM command not allowed when used memory > 'maxmemory'",
+			label: "resource_exhaustion", cause: "redis", proposal: "Raise the limit",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			evidence := files{"web.log": logOf(served, test.web), "metrics.csv": metrics(webFails)}
+			maps.Copy(evidence, test.others)
+			report := investigate(t, failingWeb, evidence)
+			if v := report.Verdict; v.Label != test.label || v.Suspects[0].Service != test.cause || !strings.Contains(report.Action.Summary, test.proposal) {
+				t.Errorf("got %s: %s %s", v.Label, v.Summary, report.Action.Summary)
+			}
+		})
+	}
+}
+
+func TestAShortDelayDoesNotExplainAPageAboutErrors(t *testing.T) {
+	evidence := files{"metrics.csv": metrics(step{"error_ratio", "web", 0.002, 0.002}, step{"latency_ms", "web", 10, 40})}
+	if v := investigate(t, failingWeb, evidence).Verdict; !v.Abstained {
+		t.Errorf("under a page about errors, got %s", v.Summary)
+	}
+	if v := investigate(t, slowWeb, evidence).Verdict; v.Abstained {
+		t.Errorf("under a page about latency, got %s", v.Summary)
+	}
+}
+
+func TestThePagedSymptomAloneLeavesDoubt(t *testing.T) {
+	alone := investigate(t, failingWeb, files{"metrics.csv": metrics(webFails)}).Verdict
+	mapped := investigate(t, failingWeb, files{"calls.csv": shop, "metrics.csv": metrics(webFails, step{"error_ratio", "cart", 0.002, 0.002})}).Verdict
+	if alone.Confidence >= mapped.Confidence || !strings.Contains(texts(alone.Suspects[0].Against), "the cause may lie beyond it") {
+		t.Errorf("got %.2f with its calls unknown, and %.2f with its callee well; against it: %s", alone.Confidence, mapped.Confidence, texts(alone.Suspects[0].Against))
+	}
+}
