@@ -43,11 +43,11 @@ func (f Feature) String() string {
 	return [...]string{"Strength", "Origin", "Explains", "Paged", "Changed", "Victim", "Outward", "Contradicted", "Prior"}[f]
 }
 
-// Features measure a hypothesis, and Weights say what each is worth.
-type (
-	Features [FeatureCount]float64
-	Weights  [FeatureCount]float64
-)
+// Features measure a hypothesis.
+type Features [FeatureCount]float64
+
+// Weights say what each feature is worth.
+type Weights [FeatureCount]float64
 
 func (w Weights) score(f Features) (sum float64) {
 	for i := range f {
@@ -180,17 +180,15 @@ func (s *system) contradict(h *Hypothesis) {
 	}
 }
 
-// contradictByPage doubts a short delay as the cause of a page about errors alone, if the
-// paged service's error rate did not move either.
+// contradictByPage doubts a short delay as the cause of a page that is about errors, and not about latency.
 func (s *system) contradictByPage(h *Hypothesis) {
 	shown := h.Shows[0]
-	if shown.Symptom != anomaly.Latency || shown.Series == nil || shown.Series.Added <= 0 || len(s.paged) == 0 || !s.paged[0].isHealthy(anomaly.Failures) ||
-		!slices.Contains(s.Complaints, anomaly.Failures) || slices.Contains(s.Complaints, anomaly.Latency) {
+	if shown.Series == nil || shown.Series.Added <= 0 || !slices.Contains(s.Complaints, anomaly.Failures) || slices.Contains(s.Complaints, anomaly.Latency) {
 		return
 	}
 	if doubt := 1 - timesOut(shown.Series.Added); doubt > h.Features[Contradicted] {
 		h.Features[Contradicted] = doubt
-		h.object([]artifacts.EvidenceID{s.paged[0].healthEvidence}, "The page is about errors, the error rate of %s did not move, and so short a delay seldom causes any.", s.paged[0].name)
+		h.object(shown.Evidence, "The page is about errors, and so short a delay seldom causes any.")
 	}
 }
 
@@ -310,6 +308,8 @@ func (s *system) tieToPage(h *Hypothesis) {
 	for _, complaint := range s.Complaints {
 		fits = max(fits, h.kind.passes(complaint), b2f(complaint == shown.Symptom))
 	}
+	// A few failures in one callee are lost in the paged service's figures, though its users see them.
+	diluted := shown.Symptom == anomaly.Failures && slices.Contains(s.Complaints, anomaly.Failures)
 	tie := possibly // for a page that names no service which the evidence knows
 	if len(s.paged) > 0 {
 		tie = 0
@@ -319,7 +319,7 @@ func (s *system) tieToPage(h *Hypothesis) {
 		if slices.ContainsFunc(shown.Affected, func(name string) bool { return s.find(name) == paged }) {
 			likelihood = surely
 		}
-		if paged != h.component && paged.whollyHealthy && paged.unharmed() {
+		if paged != h.component && paged.whollyHealthy && paged.unharmed() && !diluted {
 			likelihood *= possibly
 		}
 		tie = max(tie, likelihood)

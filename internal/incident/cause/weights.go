@@ -4,13 +4,13 @@ package cause
 
 // Fitted are the weights that were fitted to every system that we have data of.
 var Fitted = Weights{
-	Strength:     4.42,
-	Origin:       4.19,
-	Explains:     8.46,
-	Paged:        3.80,
+	Strength:     4.56,
+	Origin:       4.43,
+	Explains:     7.73,
+	Paged:        3.79,
 	Changed:      3.01,
-	Victim:       -4.45,
-	Outward:      -3.60,
-	Contradicted: -3.05,
-	Prior:        -5.00,
+	Victim:       -5.15,
+	Outward:      -1.77,
+	Contradicted: -3.33,
+	Prior:        -5.12,
 }

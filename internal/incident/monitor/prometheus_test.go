@@ -83,19 +83,7 @@ func TestRealPrometheus(t *testing.T) {
 	}
 
 	t.Run("the shop goes bad", func(t *testing.T) {
-		all := read(t, "namespace=shop", shop.Start, now)
-		if _, ran := all["istio_errors"]; ran || len(all["http_errors"]) != 4 {
-			t.Fatalf("ran %d queries, and got %d series of errors", len(all), len(all["http_errors"]))
-		}
-		for _, s := range all["http_errors"] {
-			want := map[string]float64{"ledger": 0.4, "checkout": 0.2, "storefront": 0.1}[s.Labels["service"]]
-			if before, after := s.Points[20].Value, s.Points[len(s.Points)-1].Value; before > 0.01 || math.Abs(after-want) > 0.05 {
-				t.Errorf("%s went from %v to %v, want %v", s.Name, before, after, want)
-			}
-		}
-		if got := all["http_latency"][1]; got.Name != `latency_p95{job="ledger",namespace="shop",service="ledger"}` || got.Unit != "s" {
-			t.Errorf("got %s in %q", got.Name, got.Unit)
-		}
+		checkShop(t, read(t, "namespace=shop", shop.Start, now))
 	})
 
 	t.Run("every built-in query", func(t *testing.T) {
@@ -142,15 +130,34 @@ func TestRealPrometheus(t *testing.T) {
 	})
 
 	t.Run("mistakes", func(t *testing.T) {
-		if m, err := server.Range(t.Context(), monitor.Query{Expression: "misspelt"}, shop.Start, now, time.Minute); err != nil || m.Series != nil {
-			t.Errorf("an unknown metric: %v, %v", m, err)
-		}
-		for want, step := range map[string]time.Duration{"parse error": time.Minute, "use a longer one": time.Millisecond} {
-			if _, err := server.Range(t.Context(), monitor.Query{Expression: "sum("}, shop.Start, now, step); err == nil || !strings.Contains(err.Error(), want) {
-				t.Errorf("got %v, want %q", err, want)
-			}
-		}
+		checkMistakes(t, server, shop.Start, now)
 	})
+}
+
+func checkShop(t *testing.T, all map[string][]metrics.Series) {
+	if _, ran := all["istio_errors"]; ran || len(all["http_errors"]) != 4 {
+		t.Fatalf("ran %d queries, and got %d series of errors", len(all), len(all["http_errors"]))
+	}
+	for _, s := range all["http_errors"] {
+		want := map[string]float64{"ledger": 0.4, "checkout": 0.2, "storefront": 0.1}[s.Labels["service"]]
+		if before, after := s.Points[20].Value, s.Points[len(s.Points)-1].Value; before > 0.01 || math.Abs(after-want) > 0.05 {
+			t.Errorf("%s went from %v to %v, want %v", s.Name, before, after, want)
+		}
+	}
+	if got := all["http_latency"][1]; got.Name != `latency_p95{job="ledger",namespace="shop",service="ledger"}` || got.Unit != "s" {
+		t.Errorf("got %s in %q", got.Name, got.Unit)
+	}
+}
+
+func checkMistakes(t *testing.T, server *monitor.Metrics, from, to time.Time) {
+	if m, err := server.Range(t.Context(), monitor.Query{Expression: "misspelt"}, from, to, time.Minute); err != nil || m.Series != nil {
+		t.Errorf("an unknown metric: %v, %v", m, err)
+	}
+	for want, step := range map[string]time.Duration{"parse error": time.Minute, "use a longer one": time.Millisecond} {
+		if _, err := server.Range(t.Context(), monitor.Query{Expression: "sum("}, from, to, step); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }
 
 func checkMeasured(t *testing.T, all map[string][]metrics.Series) {
