@@ -198,6 +198,9 @@ func (r reasoning) abstain() artifacts.Verdict {
 		why = fmt.Sprintf("%s is in trouble, but the page names no service, symptom or time to tie that to; give one", r.Prime().Subject)
 	case r.rival() != nil && r.Unseen < cause.Enough:
 		why = fmt.Sprintf("it could be %s or %s, and nothing tells them apart", r.Hypotheses[0].Subject, r.Hypotheses[1].Subject)
+	case len(r.Unresolved()) > 0 && r.Unresolved()[0].Peer.Address != "":
+		call := r.Unresolved()[0]
+		why = fmt.Sprintf("the calls from %s to %s are in trouble, and no evidence says what that is", call.Service, call.Peer.Address)
 	case len(r.Hypotheses) > 0 && len(examined) > 0:
 		why = fmt.Sprintf("what changed among %s is too slight, or is not tied to %s", text.List(examined), cmp.Or(r.page.Service, "the symptoms"))
 	case len(failed) > 0:

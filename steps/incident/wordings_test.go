@@ -88,10 +88,25 @@ func TestAShortDelayDoesNotExplainAPageAboutErrors(t *testing.T) {
 	}
 }
 
-func TestThePagedSymptomAloneLeavesDoubt(t *testing.T) {
-	alone := investigate(t, failingWeb, files{"metrics.csv": metrics(webFails)}).Verdict
-	mapped := investigate(t, failingWeb, files{"calls.csv": shop, "metrics.csv": metrics(webFails, step{"error_ratio", "cart", 0.002, 0.002})}).Verdict
-	if alone.Confidence >= mapped.Confidence || !strings.Contains(texts(alone.Suspects[0].Against), "the cause may lie beyond it") {
-		t.Errorf("got %.2f with its calls unknown, and %.2f with its callee well; against it: %s", alone.Confidence, mapped.Confidence, texts(alone.Suspects[0].Against))
+func TestThePagedSymptomAloneIsToldAsThat(t *testing.T) {
+	v := investigate(t, failingWeb, files{"metrics.csv": metrics(webFails)}).Verdict
+	if against := texts(v.Suspects[0].Against); !strings.Contains(against, "the cause may lie beyond it") {
+		t.Errorf("got %s Against it: %s", v.Summary, against)
+	}
+}
+
+func TestACallerIsNotBlamedForAnUnknownCallee(t *testing.T) {
+	log := logOf("INFO served a request", "ERROR connect ECONNREFUSED 192.0.2.9:3000")
+	v := investigate(t, failingWeb, files{"web.log": log, "metrics.csv": metrics(webFails)}).Verdict
+	if !v.Abstained || !strings.Contains(v.Summary, "192.0.2.9:3000") {
+		t.Errorf("got %s", v.Summary)
+	}
+}
+
+func TestACalleesFewErrorsAnswerAPageAboutErrors(t *testing.T) {
+	steady := []step{{"error_ratio", "web", 0.002, 0.002}, {"latency_ms", "web", 100, 100}}
+	v := investigate(t, failingWeb, files{"calls.csv": shop, "metrics.csv": metrics(append(steady, step{"error_ratio", "cart", 0.001, 0.015})...)}).Verdict
+	if v.Abstained || v.Suspects[0].Service != "cart" {
+		t.Errorf("got %s", v.Summary)
 	}
 }

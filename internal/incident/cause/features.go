@@ -162,9 +162,6 @@ func (s *system) contradict(h *Hypothesis) {
 		h.Features[Outward] = 1 - share
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures:
 		h.Features[Outward] = 1
-	case h.Features[Origin] == 0 && shown.from == nil && slices.Contains(s.paged, c) && len(c.calls)+len(c.outgoing) == 0 && !c.mapped && c.technology.Role != anomaly.Datastore:
-		h.Features[Outward] = unlikely
-		h.object(shown.Evidence, "This is only the symptom that was paged. Nothing shows what it calls, so the cause may lie beyond it.")
 	case h.Features[Origin] == 0:
 		for _, o := range c.outgoing {
 			if h.kind.passes(o.Symptom) == surely && o.Symptom != anomaly.Rejected && credence(o.weight()) > h.Features[Outward] {
@@ -174,6 +171,9 @@ func (s *system) contradict(h *Hypothesis) {
 	}
 	if h.Features[Outward] > 0.5 && len(c.outgoing) > 0 {
 		h.object(c.outgoing[0].Evidence, "The calls that it makes are in trouble too, so the cause may lie beyond it.")
+	}
+	if h.Features[Origin] == 0 && shown.from == nil && slices.Contains(s.paged, c) && len(c.calls)+len(c.outgoing) == 0 && !c.mapped && c.technology.Role != anomaly.Datastore {
+		h.object(shown.Evidence, "This is only the symptom that was paged. Nothing shows what it calls, so the cause may lie beyond it.")
 	}
 	if shown.Old() {
 		h.object(shown.Evidence, "It was already so when the incident's recording begins.")

@@ -6,11 +6,11 @@ package cause
 var Fitted = Weights{
 	Strength:     4.56,
 	Origin:       4.43,
-	Explains:     7.73,
-	Paged:        3.79,
+	Explains:     7.84,
+	Paged:        3.75,
 	Changed:      3.01,
-	Victim:       -5.15,
-	Outward:      -1.77,
+	Victim:       -4.97,
+	Outward:      -3.50,
 	Contradicted: -3.33,
-	Prior:        -5.12,
+	Prior:        -5.11,
 }
