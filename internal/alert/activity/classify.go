@@ -51,6 +51,12 @@ func (c *Classifier) Classify(r *logs.Record) Activity {
 	return Activity{}
 }
 
+// Lists reports whether the table of a source has a line for the named event.
+func (c *Classifier) Lists(source logs.Source, event string) bool {
+	l := c.lookupFor(source)
+	return l.section != nil && len(l.rowsFor([]byte(event))) > 0
+}
+
 // Kinds returns the kinds that the table of a source can give.
 func (c *Classifier) Kinds(source logs.Source) []Kind {
 	if s := c.lookupFor(source).section; s != nil {

@@ -115,7 +115,8 @@ func (s *scan) quoteBursts(ctx context.Context, bursts []*burst) {
 	}
 	observations := s.observations.Cursor()
 	for record, ok := observations.Next(); ok && ctx.Err() == nil; record, ok = observations.Next() {
-		if e := decodeEvent(record); events[e.ref] != nil {
+		if events[refOf(record)] != nil {
+			e := decodeEvent(record)
 			e.values, e.key = nil, ""
 			e.user, e.host, e.text = strings.Clone(e.user), strings.Clone(e.host), strings.Clone(e.text)
 			*events[e.ref] = e

@@ -44,20 +44,29 @@ func (d *decodings) append(dst [][]byte, text []byte) [][]byte {
 }
 
 func isPlain(text []byte) bool {
-	var seen byte
+	var seen, pairs, before byte
 	for _, c := range text {
-		seen |= c
+		class := byteClasses[c]
+		seen, pairs, before = seen|class, pairs|class&before, class
 	}
-	if seen >= utf8.RuneSelf || bytes.Contains(text, []byte("  ")) {
-		return false
-	}
-	for _, mark := range []byte("\t%+\\") {
-		if bytes.IndexByte(text, mark) >= 0 {
-			return false
-		}
-	}
-	return bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, ';') < 0 && bytes.IndexByte(text, '#') < 0
+	return seen&encodes == 0 && pairs&space == 0 && seen&(opensEntity|marksEntity) != opensEntity|marksEntity
 }
+
+// The classes of the bytes that decoding may change.
+const (
+	encodes = 1 << iota
+	space
+	opensEntity
+	marksEntity
+)
+
+var byteClasses = func() [256]byte {
+	classes := [256]byte{'\t': encodes, '%': encodes, '+': encodes, '\\': encodes, ' ': space, '&': opensEntity, ';': marksEntity, '#': marksEntity}
+	for c := utf8.RuneSelf; c < len(classes); c++ {
+		classes[c] = encodes
+	}
+	return classes
+}()
 
 // appendDecoded takes off one layer, and makes each run of white space one space.
 func appendDecoded(dst, text []byte) []byte {

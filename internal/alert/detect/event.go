@@ -84,7 +84,7 @@ func (e *event) appendTo(b []byte) []byte {
 func decodeEvent(record string) (e event) {
 	d := decoder(record)
 	e.key, e.time = d.text(), d.time()
-	e.ref = sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
+	e.ref = d.ref()
 	e.rule, e.count, e.pid = int(d.number(4)), int(d.number(4)), int(d.number(4))
 	e.outcome, e.reporter = outcome(d.number(1)), reporter(d.number(1))
 	e.src, e.dst, e.forwarded = d.addr(), d.addr(), d.addr()
@@ -98,9 +98,17 @@ func decodeEvent(record string) (e event) {
 
 func keyOf(record string) string { return (*decoder)(&record).text() }
 
+func refOf(record string) sigma.Ref {
+	d := decoder(record)
+	_, _ = d.text(), d.take(timeBytes)
+	return d.ref()
+}
+
 func appendText(b []byte, s string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
+
+const timeBytes = 12
 
 // appendTime flips the sign, so that bytes sort as times do.
 func appendTime(b []byte, t time.Time) []byte {
@@ -140,6 +148,10 @@ func (d *decoder) text() string {
 
 func (d *decoder) time() time.Time {
 	return time.Unix(int64(d.number(8)^1<<63), int64(d.number(4))).UTC()
+}
+
+func (d *decoder) ref() sigma.Ref {
+	return sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
 }
 
 func (d *decoder) addr() netip.Addr {

@@ -73,7 +73,7 @@ func (f *Follower) Read(ctx context.Context, r io.ReaderAt, size int64, name str
 func (f *Follower) Result(ctx context.Context) (follow.Result, error) {
 	result := follow.Run(func(yield func(*follow.Event) bool) {
 		events := f.events.Cursor()
-		for record, ok := events.Next(); ok && ctx.Err() == nil && yield(follow.Decode(strings.Clone(record))); {
+		for record, ok := events.Next(); ok && ctx.Err() == nil && yield(follow.Decode(record)); {
 			record, ok = events.Next()
 		}
 	}, f.leads)
@@ -101,7 +101,7 @@ func (g *gatherer) gather(j *job) {
 	defer j.stream.pending.Done()
 	matched := g.lines[j.stream.name]
 	skip := func(raw []byte, line int64) bool {
-		return (g.onlyRequests && !g.mayNameAccused(raw) || isSSHNoise(raw)) && !matched[line]
+		return (g.onlyRequests && !g.mayNameAccused(raw) || !g.opt.exhaustive && (isRoutineSyslog(borrow(raw)) || g.isRoutineSecurityEvent(borrow(raw)))) && !matched[line]
 	}
 	for r := range j.RecordsExcept(skip) {
 		isLead := matched[r.Line]
@@ -131,14 +131,6 @@ func (f *Follower) mayNameAccused(text []byte) bool {
 	return len(f.spellings) > most || slices.ContainsFunc(f.spellings, func(address []byte) bool {
 		return bytes.IndexByte(address, ':') >= 0 || bytes.Contains(text, address)
 	})
-}
-
-// isSSHNoise reports, without parsing it, a line of sshd's that tells of no login or logout.
-func isSSHNoise(line []byte) bool {
-	header, message, ok := bytes.Cut(line, []byte("]: "))
-	tag := header[:max(bytes.LastIndexByte(header, '['), 0)]
-	return ok && bytes.HasSuffix(tag, []byte(" sshd")) && !bytes.ContainsAny(tag, `="<`) && !bytes.Contains(tag, []byte(": ")) &&
-		!bytes.Contains(message, []byte("Accepted ")) && !bytes.Contains(message, []byte("session "))
 }
 
 // mayMatter rules out the bulk of most logs: others' requests, and wrong passwords.

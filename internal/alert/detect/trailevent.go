@@ -13,6 +13,9 @@ import (
 
 const commandBytes = 2 * quoteBytes
 
+// The events of Windows' Security log that a trail needs whatever their activity.
+const logonEvent, explicitLogonEvent, processEvent = "4624", "4648", "4688"
+
 // cloudServices names the products whose sessions are an account and an address.
 var cloudServices = map[string]string{
 	"aws": "AWS", "azure": "Azure", "gcp": "Google Cloud", "google_workspace": "Google Workspace",
@@ -108,7 +111,7 @@ func (v *view) describeWindowsEvent(e *follow.Event, isLead bool) bool {
 		e.Type, e.Activity, e.Target, e.User, e.FromHost = follow.Login, "", "", name(v.User), v.name("WorkstationName", "Workstation")
 		e.Session, e.Linked = logonID(v.name("TargetLogonId")), logonID(v.name("TargetLinkedLogonId"))
 		return v.Auth.Kind == logs.WindowsLogon || isLead // a ticket opens no session
-	case v.Source.Service == "security" && id == "4688":
+	case v.Source.Service == "security" && id == processEvent:
 		v.describeCommand(e, orElse(v.first("CommandLine"), v.first("NewProcessName")))
 		e.PID, e.ParentPID, e.Parent = processID(v.name("NewProcessId")), processID(v.name("ProcessId")), v.name("ParentProcessName")
 		if target := logonID(v.name("TargetLogonId")); target != "" { // a service started it for a user, as WMI does
@@ -117,7 +120,7 @@ func (v *view) describeWindowsEvent(e *follow.Event, isLead bool) bool {
 	case v.Source.Service == "sysmon" && id == "1":
 		v.describeCommand(e, orElse(v.first("CommandLine"), v.first("Image")))
 		e.PID, e.ParentPID, e.Parent = processID(v.name("ProcessId")), processID(v.name("ParentProcessId")), v.name("ParentImage")
-	case v.Source.Service == "security" && id == "4648": // a login elsewhere with another account's password
+	case v.Source.Service == "security" && id == explicitLogonEvent: // a login elsewhere with another account's password
 		if server := v.name("TargetServerName"); server != "" && server != "localhost" {
 			e.Activity, e.Target = activity.RemoteCommand, server+" as "+v.name("TargetUserName")
 		}

@@ -21,7 +21,7 @@ func (r *Record) flatten(b []byte, i int, path, name string, depth int) int {
 		if end < 0 {
 			return -1
 		}
-		r.fields = append(r.fields, field{path, name, b[i+1 : end], escaped})
+		r.fields = append(r.fields, field{path: path, name: name, value: b[i+1 : end], escaped: escaped})
 		return end + 1
 	case '{':
 		if depth > 0 {

@@ -1,7 +1,7 @@
 package logs
 
 // A role is what a field means, whatever its producer calls it.
-type role int
+type role uint8
 
 const (
 	noRole role = iota

@@ -18,7 +18,10 @@ func (p *parser) normalise(first int) {
 	n := 0
 	for i := first; i < len(p.fields); i++ {
 		f := &p.fields[i]
-		role := roleOf(f.path, f.name)
+		role := f.role
+		if !f.hasRole {
+			role = roleOf(f.path, f.name)
+		}
 		if role == noRole || v[role] != nil {
 			continue
 		}

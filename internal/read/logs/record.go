@@ -78,6 +78,8 @@ type field struct {
 	path, name string
 	value      []byte
 	escaped    bool // value is still a JSON string's body
+	hasRole    bool // a table's header has settled its role
+	role       role
 }
 
 func (f *field) is(name string) bool {

@@ -27,6 +27,9 @@ var ErrOffice = errors.New("an Office file is not read as a log; save the sheet 
 // maxSpans bounds the bookkeeping of a chunk of very short records.
 const maxSpans = 1 << 14
 
+// smallStream is how much is read before the window takes its full size.
+const smallStream = 64 << 10
+
 // A Splitter cuts one stream into chunks. It is for one goroutine.
 type Splitter struct {
 	name   string
@@ -35,10 +38,11 @@ type Splitter struct {
 	opened bool
 	events *evtx.Reader // for an EVTX file, which needs no window
 
-	window bytes.Buffer // unread text: more than MaxRecord bytes, or all that is left
-	err    error        // what ended the input
-	line   int64        // the line at the start of the window
-	last   int64        // the Line of the latest record
+	window  bytes.Buffer // unread text: more than MaxRecord bytes, or all that is left
+	backing []byte       // the window's memory, from its start
+	err     error        // what ended the input
+	line    int64        // the line at the start of the window
+	last    int64        // the Line of the latest record
 
 	calendar calendar
 	table    *table
@@ -230,7 +234,13 @@ func isBinary(head []byte) bool {
 // fill returns the window, which it tops up so that it holds any whole record.
 func (s *Splitter) fill() []byte {
 	if s.err == nil && s.events == nil && s.window.Len() <= MaxRecord+1 {
-		_, s.err = io.CopyN(&s.window, s.input, 2*MaxRecord)
+		// A Buffer left to itself grows to twice the size before it reuses what has been read.
+		s.window = *bytes.NewBuffer(append(s.backing[:0], s.window.Bytes()...))
+		if _, s.err = io.CopyN(&s.window, s.input, smallStream); s.err == nil {
+			s.window.Grow(2*MaxRecord + bytes.MinRead)
+			_, s.err = io.CopyN(&s.window, s.input, 2*MaxRecord-smallStream)
+		}
+		s.backing = s.window.Bytes()
 	}
 	return s.window.Bytes()
 }

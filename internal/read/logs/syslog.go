@@ -76,6 +76,9 @@ func isHost(b []byte) bool {
 // isFacility recognises "authpriv.warn", which BusyBox, OpenWrt and the BSDs write
 // after the host's name or in its place.
 func isFacility(b []byte) bool {
+	if len(b) == 0 || b[len(b)-1] < '>' { // as a tag and many a host's name end
+		return false
+	}
 	dot := bytes.LastIndexByte(b, '.')
 	if dot < 0 {
 		return false

@@ -11,6 +11,7 @@ type table struct {
 	format    Format
 	separator byte
 	columns   []string
+	roles     []role // of the columns of a W3C log
 	path      []byte // the kind of a Zeek log
 	lists     []bool // the columns of a Zeek log that hold several values
 	header    string // the line that names a CSV file's columns
@@ -35,7 +36,10 @@ func (t *table) directive(line []byte) (*table, bool) {
 	}
 	switch words[0] {
 	case "#Fields:":
-		return &table{format: W3C, separator: ' ', columns: words[1:]}, true
+		next = table{format: W3C, separator: ' ', columns: words[1:]}
+		for _, name := range next.columns {
+			next.roles = append(next.roles, roleOf("", name))
+		}
 	case "#fields":
 		return &table{format: Zeek, separator: '\t', columns: words[1:], path: next.path}, true
 	case "#path":
@@ -69,10 +73,10 @@ func readRow(p *parser, b []byte) bool {
 		return false
 	}
 	for i, name := range t.columns {
-		var cell []byte
-		switch cell, b, _ = bytes.Cut(b, []byte{separator}); {
+		cell := upTo(b, separator)
+		switch b = b[min(len(cell)+1, len(b)):]; {
 		case t.format == W3C:
-			p.addW3C(name, cell)
+			p.addW3C(name, t.roles[i], cell)
 		case i < len(t.lists) && t.lists[i]:
 			for len(cell) > 0 && len(p.fields) < maxFields {
 				var item []byte
@@ -91,12 +95,15 @@ func readRow(p *parser, b []byte) bool {
 	return true
 }
 
-func (p *parser) addW3C(name string, cell []byte) {
+func (p *parser) addW3C(name string, r role, cell []byte) {
+	if known(cell) == nil {
+		return
+	}
 	if name == "cs(User-Agent)" {
 		cell = p.replace(cell, '+', ' ')
 	}
-	if p.addKnown(name, cell); name == "s-port" {
-		p.addKnown("dst_port", cell)
+	if p.fields = append(p.fields, field{name: name, value: cell, hasRole: true, role: r}); name == "s-port" {
+		p.add("dst_port", cell)
 	}
 }
 

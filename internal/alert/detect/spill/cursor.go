@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 )
 
 // readMemory is shared out among the buffers of a Cursor.
@@ -31,12 +32,19 @@ func (s *Sorter) Cursor() *Cursor {
 			c.sources = append(c.sources, source{record, next})
 		}
 	}
+	var sorting sync.WaitGroup
+	onDisk := s.file != nil
 	for _, w := range s.writers {
-		if s.file != nil {
-			w.spill()
-			w.data, w.index = nil, nil
-		}
-		w.sort()
+		sorting.Go(func() {
+			if onDisk {
+				w.spill()
+				w.data, w.index = nil, nil
+			}
+			w.sort()
+		})
+	}
+	sorting.Wait()
+	for _, w := range s.writers {
 		add(w.reader())
 	}
 	if s.Err() != nil { // the file may have holes

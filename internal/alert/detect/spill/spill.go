@@ -60,7 +60,7 @@ func (w *Writer) Add(record []byte) {
 		w.spill()
 	}
 	if len(w.data)+len(record) > cap(w.data) && len(w.data) > w.limit/16 {
-		w.data = slices.Grow(w.data, w.limit-len(w.data)) // at once, to leave no garbage
+		w.data = append(make([]byte, 0, max(w.limit, len(w.data))), w.data...) // at once, to leave no garbage
 	}
 	var head [24]byte
 	copy(head[:], record)

@@ -24,7 +24,7 @@ type Literal struct {
 type Set struct {
 	literals []Literal
 	whole    map[string][]int32 // those anchored at both ends
-	longest  int                // the longest key of whole
+	outlines [32]uint64         // of the keys of whole: by first byte, a bit for each length
 	few      []int32            // those tried one by one
 	tables   []*gramTable
 }
@@ -41,7 +41,8 @@ func NewSet(literals []Literal) *Set {
 		switch id := int32(i); {
 		case l.AtStart && l.AtEnd:
 			s.whole[l.Text] = append(s.whole[l.Text], id)
-			s.longest = max(s.longest, len(l.Text))
+			first, length := outline([]byte(l.Text))
+			s.outlines[first] |= length
 		case len(l.Text) >= 4:
 			long = append(long, id)
 		case len(l.Text) >= 2:
@@ -53,6 +54,14 @@ func NewSet(literals []Literal) *Set {
 	s.file(long, 4)
 	s.file(short, 2)
 	return s
+}
+
+// outline tells most strings apart for less than the cost of hashing them.
+func outline(text []byte) (first byte, length uint64) {
+	if len(text) > 0 {
+		first = text[0] % 32
+	}
+	return first, 1 << (len(text) % 64)
 }
 
 func (s *Set) file(ids []int32, width int) {
@@ -85,7 +94,7 @@ func (s *Set) Find(text []byte, f *Found) []int32 {
 	if len(f.seen) < len(s.literals) {
 		f.seen = make([]bool, len(s.literals))
 	}
-	if len(text) <= s.longest {
+	if first, length := outline(text); s.outlines[first]&length != 0 {
 		for _, id := range s.whole[string(text)] {
 			f.add(id)
 		}
