@@ -2,6 +2,7 @@ package alert
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -179,4 +180,17 @@ func (w scanResult) gapNames() string {
 		names = append(names, g.Input)
 	}
 	return text.Some(names, 3)
+}
+
+// countRules says how many of the rules apply to what was read, since most are for other sources.
+func (w *scanResult) countRules() {
+	least, most := math.MaxInt, 0
+	for _, e := range w.Report.Examined {
+		least, most = min(least, e.Checks), max(most, e.Checks)
+	}
+	said := strconv.Itoa(most)
+	if least < most {
+		said = fmt.Sprintf("from %d to %d, by log", least, most)
+	}
+	w.Report.Facts = append(w.Report.Facts, artifacts.Fact{Name: "rules_that_apply", Value: said})
 }

@@ -82,3 +82,11 @@ func workbook(t *testing.T) string {
 	}
 	return file.String()
 }
+
+func TestAReportCountsTheRulesThatApply(t *testing.T) {
+	r := artifacts.Report{Facts: newBench(t).paste("2026-03-09T14:00:00Z gate sshd[7]: Accepted publickey for ana from 10.0.0.4 port 4100 ssh2").Facts}
+	var loaded, apply int
+	if _, err := fmt.Sscan(r.Fact("rules_that_apply")+" "+r.Fact("searched_with"), &apply, &loaded); err != nil || apply == 0 || apply >= loaded {
+		t.Errorf("got %+v", r.Facts)
+	}
+}

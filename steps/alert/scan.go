@@ -67,6 +67,7 @@ func scan(s *runtime.Scope) (scanResult, error) {
 	}
 	story := digest.Merge(digests)
 	w.cover(story, digests)
+	w.countRules()
 
 	var all []episode
 	for _, g := range story.Groups {
