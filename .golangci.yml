@@ -77,7 +77,6 @@ linters:
             - github.com/casebook/casebook/internal/file/sample/trait$
             - github.com/casebook/casebook/internal/threat/indicator$
             - github.com/casebook/casebook/internal/incident/kube/fault$
-            - github.com/casebook/casebook/internal/read/timestamp$ # for the type Locale, which steps only pass on
             - github.com/casebook/casebook/internal/threat/netscope$
             - github.com/casebook/casebook/internal/base/secrets$
             - github.com/casebook/casebook/internal/read/timestamp$
