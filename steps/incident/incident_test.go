@@ -256,3 +256,9 @@ func TestErrorsThatHaveStoppedHaveRecovered(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSymptomAloneIsNoSureCause(t *testing.T) {
+	if v := investigate(t, slowWeb, files{"a.csv": metrics(webSlows)}).Verdict; v.Cause() != "web" || v.Confidence >= 0.8 {
+		t.Errorf("got %v: %s", v.Confidence, v.Summary)
+	}
+}

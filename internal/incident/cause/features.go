@@ -173,6 +173,9 @@ func (s *system) contradict(h *Hypothesis) {
 		h.object(c.outgoing[0].Evidence, "The calls that it makes are in trouble too, so the cause may lie beyond it.")
 	}
 	if h.Features[Origin] == 0 && shown.from == nil && slices.Contains(s.paged, c) && len(c.calls)+len(c.outgoing) == 0 && !c.mapped && c.technology.Role != anomaly.Datastore {
+		if len(s.components) == 1 { // and nothing else has been ruled out
+			h.Features[Outward] = possibly
+		}
 		h.object(shown.Evidence, "This is only the symptom that was paged. Nothing shows what it calls, so the cause may lie beyond it.")
 	}
 	if shown.Old() {
