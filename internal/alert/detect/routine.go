@@ -59,7 +59,8 @@ func (g *gatherer) isRoutineSecurityEvent(raw string) bool {
 	if !strings.HasPrefix(raw, "<Event") {
 		return false
 	}
-	_, rest, _ := strings.Cut(raw, "EventID>")
+	_, rest, _ := strings.Cut(raw, "<EventID")
+	_, rest, _ = strings.Cut(rest, ">")
 	id, rest, _ := strings.Cut(rest, "</")
 	_, channel, _ := strings.Cut(rest, "Channel>")
 	if _, err := strconv.ParseUint(id, 10, 16); err != nil || id[0] == '0' || !strings.HasPrefix(channel, "Security<") {

@@ -8,7 +8,7 @@ import (
 func TestPassingOverRoutineRecordsLosesNoEvent(t *testing.T) {
 	syslog := func(line string) string { return "Mar  4 10:00:00 web1 " + line }
 	windows := func(channel, id string) string {
-		return `<Event><System><EventID>` + id + `</EventID><TimeCreated SystemTime="2024-03-04T10:00:00Z"/><Channel>` + channel +
+		return `<Event><System><EventID Qualifiers="">` + id + `</EventID><TimeCreated SystemTime="2024-03-04T10:00:00Z"/><Channel>` + channel +
 			`</Channel><Computer>fs1</Computer></System><EventData><Data Name="TargetUserName">ana</Data><Data Name="TargetServerName">fs2</Data></EventData></Event>`
 	}
 	events := func(line string, exhaustive bool) bool {
