@@ -45,7 +45,7 @@ const (
 )
 
 // indexFor reports whether an event should go through the index, which it builds if need be.
-func (p *prefilter) indexFor(event Event) bool {
+func (p *prefilter) indexFor(event *Event) bool {
 	if len(p.rules) >= manyRules && p.searched.Load() <= shortLog && p.searched.Add(int64(eventBytes+len(event.Text))) <= shortLog {
 		return false
 	}
@@ -125,7 +125,7 @@ func (p *prefilter) orderFields(needed []needs) {
 // candidates returns the places in p.rules of the rules worth evaluating.
 func (m *Matcher) candidates(p *prefilter) []int32 {
 	m.chosen = m.chosen[:0]
-	if m.exhaustive || !p.indexFor(m.event) {
+	if m.exhaustive || !p.indexFor(&m.event) {
 		for i := range p.rules {
 			m.chosen = append(m.chosen, int32(i))
 		}

@@ -16,9 +16,11 @@ func (s *Splitter) frame(c *Chunk) {
 		return
 	}
 	// Indentation stays with its line: in a table it may be an empty cell.
-	if blank := len(bytes.TrimRight(w[:start], " \t")); blank > 0 {
-		s.skip(blank)
-		return
+	if start > 0 {
+		if blank := len(bytes.TrimRight(w[:start], " \t")); blank > 0 {
+			s.skip(blank)
+			return
+		}
 	}
 	if s.hasEventText && s.table == nil {
 		if n, isRecord := eventTextExtent(w); n > 0 {

@@ -249,7 +249,9 @@ func serviceOf(program []byte) string {
 
 // repetitions reads the count of "last message repeated 3 times", or gives 0.
 func repetitions(line []byte) int {
-	line = bytes.TrimRight(line, " -")
+	for len(line) > 0 && (line[len(line)-1] == ' ' || line[len(line)-1] == '-') {
+		line = line[:len(line)-1]
+	}
 	if !bytes.HasSuffix(line, []byte(" times")) && !bytes.HasSuffix(line, []byte(" time")) {
 		return 0
 	}

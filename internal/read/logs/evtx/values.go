@@ -137,14 +137,27 @@ func unsigned(b []byte) uint64 {
 	return n
 }
 
+// escapes is 0 for the characters that are one byte of XML text.
+var escapes = func() (all [256]byte) {
+	for c := range all {
+		if c < ' ' || c >= utf8.RuneSelf || c == '<' || c == '>' || c == '&' || c == '"' {
+			all[c] = 1
+		}
+	}
+	return all
+}()
+
 // appendText converts UTF-16 to escaped XML text.
 func appendText(dst, b []byte) []byte {
 	for ; len(b) >= 2; b = b[2:] {
-		c := rune(binary.LittleEndian.Uint16(b))
-		if c > '>' && c < utf8.RuneSelf || c >= ' ' && c < '<' && c != '&' && c != '"' { // as nearly all is
-			dst = append(dst, byte(c))
+		for len(b) >= 10 && b[1]|b[3]|b[5]|b[7]|escapes[b[0]]|escapes[b[2]]|escapes[b[4]]|escapes[b[6]] == 0 { // as nearly all is
+			dst, b = append(dst, b[0], b[2], b[4], b[6]), b[8:]
+		}
+		if b[1]|escapes[b[0]] == 0 {
+			dst = append(dst, b[0])
 			continue
 		}
+		c := rune(binary.LittleEndian.Uint16(b))
 		if utf16.IsSurrogate(c) && len(b) >= 4 {
 			if pair := utf16.DecodeRune(c, rune(binary.LittleEndian.Uint16(b[2:]))); pair != utf8.RuneError {
 				c, b = pair, b[2:]
