@@ -56,7 +56,7 @@ func TestSkimAgreesWithRead(t *testing.T) {
 			case err != nil:
 			case !reflect.DeepEqual(listed(got), listed(want)):
 				t.Errorf("%s: skimmed %+v, read %+v", path, listed(got), listed(want))
-			case got.Status == sessions.Complete && got.Start.Input != nil && len(want.Actions()) == 0:
+			case got.Status == sessions.Complete && got.Start.Input != nil && len(want.Actions())+len(want.Amendments) == 0:
 				t.Errorf("%s was read whole", path)
 			}
 		}

@@ -217,7 +217,10 @@ func TestAnUnknownSettingIsReadAndNotResumed(t *testing.T) {
 	if h := b.decode(b.run("handoff", id, "--json")); h.Stopped.Failure.Code != transcripts.CodeUnknownSetting {
 		t.Errorf("the handoff stops with %+v", h.Stopped)
 	}
-	b.contains(b.serve().want(http.StatusConflict, "POST /api/v1/sessions/"+id+"/resume", "{}"), "no_dns")
+	s := b.serve()
+	b.eventually("the server has tried it, and says why it cannot go on", func() bool {
+		return strings.Contains(s.want(http.StatusConflict, "POST /api/v1/sessions/"+id+"/resume", "{}"), "no_dns")
+	})
 	if !bytes.Equal(b.read(filepath.Join(b.home, "store", "transcripts", id+".jsonl")), transcript) {
 		t.Error("it was changed")
 	}

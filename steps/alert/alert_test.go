@@ -288,3 +288,17 @@ func TestAPeerThatForwardsIsNotAccusedOutright(t *testing.T) {
 	b.options.Reading.TrustedProxies = []string{"192.0.2.1"}
 	expect(t, fmt.Sprint(b.paste(log).Findings[0].Entities), "map[ip:203.0.113.9]")
 }
+
+func TestASiteThatAnswersEveryPathGaveNothingAway(t *testing.T) {
+	for want, requests := range map[string][]string{
+		"medium": {"/.env 512", "/.git/config 512", "/.aws/credentials 512"},
+		"high":   {"/.env 90", "/.git/config 512", "/.aws/credentials 512"},
+		"high ":  {"/f?p=../../etc/passwd 1800", "/f?p=../../../etc/passwd 1800", "/f?p=..%2f..%2f..%2fetc%2fpasswd 1800"},
+	} {
+		h := newBench(t).paste(lines(len(requests), func(i int) string {
+			path, size, _ := strings.Cut(requests[i], " ")
+			return fmt.Sprintf("203.0.113.9 - - [03/Mar/2026:10:00:0%d +0000] \"GET %s HTTP/1.1\" 200 %s \"-\" \"Mozilla/5.0\"\n", i, path, size)
+		}))
+		expect(t, h.Verdict.Label, strings.TrimSpace(want))
+	}
+}

@@ -71,14 +71,14 @@ func (e episode) worked() bool { return e.Outcomes.Succeeded > 0 }
 
 func (e episode) allRefused() bool {
 	o := e.Outcomes
-	return o.Refused+o.Redirected > 0 && o.Succeeded+o.Errored+o.Unrelated+o.Unknown == 0
+	return o.Refused+o.Redirected > 0 && o.Succeeded+o.Errored+o.Unrelated+o.SamePage+o.Unknown == 0
 }
 
 // severityOf lets the outcome set the risk.
 func severityOf(g digest.Group, allRefused bool) artifacts.Severity {
 	level := g.Rule.Level
 	switch o := g.Outcomes; {
-	case isProbe(g.Rule.Signal) && o.Unrelated > 0 && o.Succeeded+o.Errored+o.Unknown == 0:
+	case isProbe(g.Rule.Signal) && o.Unrelated+o.SamePage > 0 && o.Succeeded+o.Errored+o.Unknown == 0:
 		return lesser(level, artifacts.Medium)
 	case !allRefused || expectsFailure(g.Rule.Signal):
 		return level

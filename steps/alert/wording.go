@@ -73,7 +73,7 @@ func outcome(signal string, o digest.Outcomes) string {
 	if isProbe(signal) { // a status of 200 does not show that the payload ran
 		worked, allWorked = "was answered with success", "were answered with success"
 	}
-	total := o.Succeeded + o.Errored + o.Redirected + o.Refused + o.Unrelated + o.Unknown
+	total := o.Succeeded + o.Errored + o.Redirected + o.Refused + o.Unrelated + o.SamePage + o.Unknown
 	var parts []string
 	for _, part := range []struct {
 		count     int
@@ -82,6 +82,7 @@ func outcome(signal string, o digest.Outcomes) string {
 		{o.Succeeded, worked, allWorked},
 		{o.Errored, "caused a server error", "caused a server error"},
 		{o.Unrelated, "was in a header, whose effect no status shows", "were in a header, whose effect no status shows"},
+		{o.SamePage, "got a catch-all page", "got a reply of one size, as from a site that answers every path with the same page"},
 		{o.Redirected, "was redirected", "were redirected"},
 		{o.Refused, "was refused", "were refused"},
 	} {

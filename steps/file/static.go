@@ -49,7 +49,7 @@ func examine(s *runtime.Scope) (staticResult, error) {
 	}
 	a.Report.Coverage = a.Seen.run(s, checks)
 	if yara := &a.Report.Coverage[0]; yara.State == artifacts.Clean && inspected.Facts.Members > 0 {
-		yara.Reason = "no rule matches the file's own bytes; YARA does not unpack what it holds"
+		yara.State, yara.Reason = artifacts.Skipped, "no rule matches the file's own bytes; YARA does not unpack what it holds, so give the members as files too"
 	}
 	a.Inspected, a.Unseen, a.Members = inspected.Evidence, inspected.Gaps, inspected.Members
 	a.Report.Facts = measurements(inspected)

@@ -130,13 +130,16 @@ func (s *scan) foldGroup(matches *spill.Cursor) *digest.Group {
 	r := &s.rules[first.rule]
 	g := &digest.Group{Rule: r.Rule, Actor: first.key[ruleKeyBytes:], Direction: r.direction}
 	var outcomes tally
+	var answers replies
 	detail := first.values[0]
 	shared, e, cited := first, first, []event{first}
 	for {
 		if e.outcome == succeeded && outcomes[succeeded] == 0 {
 			cited, g.Success, detail = append(cited, e), s.quote(&e).Source, e.values[0]
 		}
-		outcomes[e.outcome] += e.count
+		if outcomes[e.outcome] += e.count; e.outcome == succeeded {
+			answers.add(&e)
+		}
 		g.Count, g.First = g.Count+e.count, cmp.Or(g.First, e.time)
 		shared.keepShared(&e)
 		if record, ok := matches.Peek(); !ok || keyOf(record) != first.key {
@@ -146,6 +149,9 @@ func (s *scan) foldGroup(matches *spill.Cursor) *digest.Group {
 		e = decodeEvent(record)
 	}
 	g.Last, g.Outcomes, g.Entities = e.time, outcomes.outcomes(), s.entities(&shared)
+	if answers.samePage() {
+		g.Outcomes.SamePage, g.Outcomes.Succeeded, g.Success = g.Outcomes.Succeeded, 0, ""
+	}
 	g.Activity = maskActivity(shared.activity)
 	for _, c := range slices.CompactFunc(append(cited, e), func(a, b event) bool { return a.ref == b.ref }) {
 		g.Quotes = append(g.Quotes, s.quote(&c))

@@ -93,13 +93,13 @@ func TestProse(t *testing.T) {
 func TestLists(t *testing.T) {
 	d := compile(t, Config{Blocklists: writeFile(t, "block.txt", "203.0.113.0/24\nbad.example.com\n"), Allowlists: writeFile(t, "allow.txt", "203.0.113.1")})
 	for line, want := range map[string]string{
-		failed(0, 1, attacker):      "inbound 203.0.113.9 line 1 {203.0.113.9 ops web-1  } {0 0 1 0 0 0}",
+		failed(0, 1, attacker):      "inbound 203.0.113.9 line 1 {203.0.113.9 ops web-1  } {0 0 1 0 0 0 0}",
 		failed(0, 1, "203.0.113.1"): "allowed 203.0.113.1",
-		"[UFW ALLOW] IN= OUT=eth0 SRC=10.0.0.5 DST=203.0.113.9 DPT=443":      "outbound 10.0.0.5 to 203.0.113.9 line 1 {203.0.113.9  10.0.0.5 203.0.113.9 } {1 0 0 0 0 0}",
-		"Outbound connection from 10.0.0.5 to 203.0.113.9:443 was blocked":   "outbound 10.0.0.5 to 203.0.113.9 line 1 {203.0.113.9  10.0.0.5 203.0.113.9 } {0 0 1 0 0 0}",
-		`{"id.orig_h":"10.0.0.5","trans_id":1,"query":"c2.bad.example.com"}`: "outbound 10.0.0.5 to c2.bad.example.com line 2 {  10.0.0.5 c2.bad.example.com } {0 0 0 0 1 0}",
-		"203.0.113.9":                   "unstated 203.0.113.9 line 1 {203.0.113.9    } {0 0 0 0 1 0}",
-		"see https://bad.example.com/a": "unstated bad.example.com line 2 {   bad.example.com } {0 0 0 0 1 0}",
+		"[UFW ALLOW] IN= OUT=eth0 SRC=10.0.0.5 DST=203.0.113.9 DPT=443":      "outbound 10.0.0.5 to 203.0.113.9 line 1 {203.0.113.9  10.0.0.5 203.0.113.9 } {1 0 0 0 0 0 0}",
+		"Outbound connection from 10.0.0.5 to 203.0.113.9:443 was blocked":   "outbound 10.0.0.5 to 203.0.113.9 line 1 {203.0.113.9  10.0.0.5 203.0.113.9 } {0 0 1 0 0 0 0}",
+		`{"id.orig_h":"10.0.0.5","trans_id":1,"query":"c2.bad.example.com"}`: "outbound 10.0.0.5 to c2.bad.example.com line 2 {  10.0.0.5 c2.bad.example.com } {0 0 0 0 1 0 0}",
+		"203.0.113.9":                   "unstated 203.0.113.9 line 1 {203.0.113.9    } {0 0 0 0 1 0 0}",
+		"see https://bad.example.com/a": "unstated bad.example.com line 2 {   bad.example.com } {0 0 0 0 1 0 0}",
 		"see notbad.example.com":        "",
 	} {
 		result, got := scanText(t, d, "text", line, Options{}), ""

@@ -86,7 +86,9 @@ func (w *worker) matchRules() {
 				e.outcome = unrelated
 			}
 			w.detail[0] = clip(borrow(subject), 0, quoteBytes)
-			e.key, e.values = borrow(w.key), w.detail[:]
+			if e.key, e.values = borrow(w.key), w.detail[:]; e.outcome == succeeded && fetchesFile(w.rules[r.Index].Signal) {
+				e.values = []string{w.detail[0], w.view.name("sc-bytes")}
+			}
 			w.emit(w.matches, &e)
 		}
 		if r.Correlated {

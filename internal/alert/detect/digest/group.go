@@ -108,6 +108,7 @@ type Outcomes struct {
 	Errored    int `json:"errored,omitempty"`    // HTTP 5xx
 	Unknown    int `json:"unknown,omitempty"`
 	Unrelated  int `json:"unrelated,omitempty"` // HTTP 2xx, where the match was only in a header
+	SamePage   int `json:"same_page,omitempty"` // HTTP 2xx, of one size for several different files
 }
 
 // Add adds other's counts to o.
@@ -115,6 +116,7 @@ func (o *Outcomes) Add(other Outcomes) {
 	o.Succeeded += other.Succeeded
 	o.Redirected += other.Redirected
 	o.Unrelated += other.Unrelated
+	o.SamePage += other.SamePage
 	o.Refused += other.Refused
 	o.Errored += other.Errored
 	o.Unknown += other.Unknown
@@ -125,7 +127,7 @@ func (o Outcomes) reach() int {
 	switch {
 	case o.Succeeded > 0:
 		return 2
-	case o.Errored+o.Unrelated+o.Unknown > 0:
+	case o.Errored+o.Unrelated+o.SamePage+o.Unknown > 0:
 		return 1
 	}
 	return 0
