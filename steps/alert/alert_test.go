@@ -291,8 +291,8 @@ func TestAPeerThatForwardsIsNotAccusedOutright(t *testing.T) {
 
 func TestASiteThatAnswersEveryPathGaveNothingAway(t *testing.T) {
 	for want, requests := range map[string][]string{
-		"medium": {"/.env 512", "/.git/config 512", "/.aws/credentials 512"},
-		"high":   {"/.env 90", "/.git/config 512", "/.aws/credentials 512"},
+		"medium": {"/../../etc/passwd 512", "/../../etc/shadow 512", "/../../windows/win.ini 512"},
+		"high":   {"/../../etc/passwd 1800", "/../../etc/shadow 512", "/../../windows/win.ini 512"},
 		"high ":  {"/f?p=../../etc/passwd 1800", "/f?p=../../../etc/passwd 1800", "/f?p=..%2f..%2f..%2fetc%2fpasswd 1800"},
 	} {
 		h := newBench(t).paste(lines(len(requests), func(i int) string {

@@ -137,7 +137,7 @@ func TestRealScanners(t *testing.T) {
 	h := b.triage(Text("1", "a marker-two"))
 	b.expect(h, "suspicious", "yara_match")
 	b.ended(h, "clamav", "clean", "")
-	b.ended(b.triage(LockedZip("a.zip", "infected", Text("a", "a marker-two"))), "yara", "clean", "does not unpack")
+	b.ended(b.triage(LockedZip("a.zip", "infected", Text("a", "a marker-two"))), "yara", "skipped", "does not unpack")
 
 	b.options.YARA = []string{b.write(Text("bad.yar", "rule {"))}
 	b.ended(b.triage(PlainProgram()), "yara", "failed", "bad.yar(1)")
