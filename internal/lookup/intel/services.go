@@ -17,7 +17,8 @@ type Listing struct {
 	source func(env, ...indicator.Type) Source
 }
 
-// Listings is the list of reputation services. A new one needs its file and a row here.
+// Listings is the list of reputation services. A new one needs its file, a row here,
+// and its tool in the alert and file skills.
 func Listings() []Listing {
 	address := []indicator.Type{indicator.IP}
 	network := []indicator.Type{indicator.IP, indicator.Domain, indicator.URL}
