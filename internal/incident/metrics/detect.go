@@ -3,7 +3,6 @@ package metrics
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -198,114 +197,6 @@ func (c *component) backfill(t *track) {
 	}
 }
 
-// A slot holds the series that show one symptom of a service or of one call.
-type slot struct {
-	symptom anomaly.Symptom
-	caller  string
-	peer    anomaly.Peer
-	calls   bool
-}
-
-// signs returns the strongest move in each slot.
-func (c *component) signs() (signs []anomaly.Sign) {
-	moves := slices.DeleteFunc(slices.Clone(c.compared), func(m move) bool { return m.weight < notable })
-	slices.SortStableFunc(moves, strongestFirst)
-	var order []slot
-	slots := map[slot][]move{}
-	for _, m := range moves {
-		at := slot{m.symptom, CallerOf(m.Series), *cmp.Or(m.peer, &anomaly.Peer{}), m.peer != nil}
-		if slots[at] = append(slots[at], m); len(slots[at]) == 1 {
-			order = append(order, at)
-		}
-	}
-	for _, at := range order {
-		sign := slots[at][0].sign()
-		sign.Replica, sign.Series.Steady = c.oddReplica(slots[at]), c.steadyKinds()
-		sign.Series.Timed = slices.ContainsFunc(c.compared, func(m move) bool { return m.kind == Latency && m.own() })
-		if i := slices.IndexFunc(slots[at], func(m move) bool { return m.isMean() && m.replica() == "" && m.weight >= anomaly.Convincing }); i >= 0 {
-			sign.Series.Growth, sign.Series.Added = slots[at][i].size()
-		}
-		signs = append(signs, sign)
-	}
-	return signs
-}
-
-func strongestFirst(a, b move) int {
-	doubt := func(m move) int { return slices.Index([]bool{!m.Old, true}, true) }
-	return cmp.Or(doubt(a)-doubt(b), cmp.Compare(b.weight, a.weight), len(a.replica())-len(b.replica()),
-		cmp.Compare(b.Deviations, a.Deviations), strings.Compare(a.Name, b.Name))
-}
-
-// oddReplica names the replica that moved, if at least as many others kept well.
-func (c *component) oddReplica(moves []move) string {
-	i := slices.IndexFunc(moves, func(m move) bool { return m.replica() != "" })
-	if i < 0 {
-		return ""
-	}
-	odd, ill, well := moves[i], map[string]bool{}, map[string]bool{}
-	for _, m := range c.compared {
-		if m.Metric == odd.Metric && m.replica() != "" && m.weight > odd.weight-2 && m.weight >= notable {
-			ill[m.replica()] = true
-		} else if m.Metric == odd.Metric && m.replica() != "" {
-			well[m.replica()] = true
-		}
-	}
-	maps.DeleteFunc(well, func(name string, _ bool) bool { return ill[name] })
-	if len(ill) > len(well) {
-		return ""
-	}
-	return odd.replica()
-}
-
-// own reports whether the series measures the service itself, and really does: a
-// dashboard shows 0 for what it does not measure.
-func (m move) own() bool {
-	dead := m.Normal == 0 && (m.kind == Success || m.kind == Latency && m.Level == 0)
-	return m.peer == nil && CallerOf(m.Series) == "" && !dead
-}
-
-func (c *component) steadyKinds() (kinds []string) {
-	for _, m := range c.compared {
-		moved := func(other move) bool { return other.own() && other.kind == m.kind && other.weight >= notable }
-		if m.own() && !slices.Contains(kinds, string(m.kind)) && !slices.ContainsFunc(c.compared, moved) {
-			kinds = append(kinds, string(m.kind))
-		}
-	}
-	slices.Sort(kinds)
-	return kinds
-}
-
-// healthy lists the symptoms that the service's own series could have shown and did not.
-func (c *component) healthy(signs []anomaly.Sign) anomaly.Healthy {
-	h := anomaly.Healthy{Service: c.name, Wholly: len(signs) == 0}
-	for _, m := range c.compared {
-		shown := func(s anomaly.Sign) bool {
-			same := s.Symptom == m.symptom || !s.Symptom.Trouble() && !m.symptom.Trouble()
-			return s.Symptom == anomaly.Down && s.Replica == "" || same && s.Peer == nil && s.Caller == "" && s.Strength >= anomaly.Convincing
-		}
-		symptom := m.symptom
-		if symptom == anomaly.TrafficSurge {
-			symptom = anomaly.TrafficDrop
-		}
-		if m.own() && symptom != anomaly.Unclassified && !slices.Contains(h.Symptoms, symptom) && !slices.ContainsFunc(signs, shown) {
-			h.Symptoms = append(h.Symptoms, symptom)
-		}
-	}
-	slices.Sort(h.Symptoms)
-	return h
-}
-
-func (c *component) steadiness(h anomaly.Healthy) string {
-	if h.Wholly {
-		return fmt.Sprintf("of the %d series of %s, none got worse than its baseline", len(c.compared), c.name)
-	}
-	var measures []string
-	for _, symptom := range h.Symptoms {
-		measures = append(measures, symptom.Measure())
-	}
-	return fmt.Sprintf("the %s of %s stayed near the baseline", text.List(measures), c.name)
-}
-
 func (c *component) describe(elsewhere bool) anomaly.Component {
 	described := anomaly.Component{Name: c.name, Source: anomaly.Metrics, Technology: c.technology.Name, Elsewhere: elsewhere}
 	for _, t := range c.tracks {
@@ -364,40 +255,4 @@ func (all *Set) likeliestNamespace(tracks []*track, start time.Time) (best strin
 		}
 	}
 	return best
-}
-
-// startOf is the page's start, or else a time near the end of the metrics.
-func startOf(start time.Time, tracks []*track) time.Time {
-	if !start.IsZero() {
-		return start
-	}
-	return LateStart(latest(tracks).Points)
-}
-
-func outOfRange(tracks []*track, start time.Time) error {
-	first := slices.MinFunc(tracks, func(a, b *track) int { return a.Points[0].Time.Compare(b.Points[0].Time) }).Points[0].Time
-	return fmt.Errorf(
-		"they run from %s to %s, and no series has three samples before the start, %s, and one after it; check the time zone, or export a longer period",
-		first.Format(time.RFC3339), latest(tracks).last().Format(time.RFC3339), start.Format(time.RFC3339))
-}
-
-// Displaced looks for a strong move a whole number of hours from the start, as there
-// is when times without a zone were read in the wrong one. It is "" if there is none.
-func (all *Set) Displaced(start time.Time) string {
-	const nearby = 15 * time.Minute
-	tracks := all.rates()
-	for distance := time.Hour; distance <= 14*time.Hour; distance += 30 * time.Minute {
-		for _, offset := range []time.Duration{distance, -distance} {
-			for _, t := range tracks {
-				at := start.Add(offset)
-				if at.After(t.last()) || at.Before(t.Points[0].Time) {
-					continue
-				}
-				if m, _ := t.compare(at); m.weight >= 5 && m.symptom.Trouble() && !m.Unproven && m.Onset.Time.Sub(at).Abs() < nearby {
-					return fmt.Sprintf("the %s of %s %s at %s, %+.1f hours from the page", t.measure(), t.service, t.move(m.Shift), m.Onset.Time.Format("15:04"), offset.Hours())
-				}
-			}
-		}
-	}
-	return ""
 }
