@@ -50,7 +50,7 @@ func (r reasoning) suspects(b *blame) []artifacts.Suspect {
 
 func (r reasoning) suspect(h *cause.Hypothesis) artifacts.Suspect {
 	s := artifacts.Suspect{Service: h.Subject, Fault: string(h.Fault), Probability: rounded(h.Probability), For: r.caseFor(h), Against: r.caseAgainst(h)}
-	if s.Evidence = artifacts.Support(s.For...); h.Change != nil {
+	if h.Change != nil {
 		s.Fault = deploymentRegression
 	}
 	return s

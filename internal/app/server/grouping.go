@@ -177,13 +177,17 @@ func (s *server) merge(ctx context.Context, group string, page incident.Page) (*
 			time.Sleep(20 * time.Millisecond)
 		}
 		state, err := s.store.Read(other.session)
-		if err != nil || other.home == group || state.Closure != nil || incident.Link(state, page.Service) == "" {
+		if err != nil || other.home == group || state.Closure != nil {
+			continue
+		}
+		because := incident.Link(state, page.Service)
+		if because == "" {
 			continue
 		}
 		var joined *groups.Episode
 		err = s.groups.Update(other.home, func(g *groups.Group) error {
 			if e := g.Of(other.session); e != nil && e.Resolved.IsZero() {
-				joined = &groups.Episode{Session: e.Session, Home: e.Home, Because: incident.Link(state, page.Service)}
+				joined = &groups.Episode{Session: e.Session, Home: e.Home, Because: because}
 				if !slices.Contains(e.Merged, group) {
 					e.Merged = append(e.Merged, group)
 				}

@@ -9,9 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
-
-	"github.com/casebook/casebook/sessions"
 )
 
 // repeatHours is the least time for which a start is known for a repeat.
@@ -41,15 +38,6 @@ func (c *call) repeatKey(body any, uploads ...string) (string, error) {
 		fmt.Fprintf(sum, "%q %d\n", filepath.Base(kept), size)
 	}
 	return fmt.Sprintf("request %x", sum.Sum(nil)), nil
-}
-
-// recentIDs returns the id that a key's session would get now, and then those
-// that it would have got in the hours before.
-func recentIDs(key string, now time.Time) (ids []string) {
-	for hours := range repeatHours + 1 {
-		ids = append(ids, sessions.KeyedID(key, now.Truncate(time.Hour).Add(-time.Duration(hours)*time.Hour)))
-	}
-	return ids
 }
 
 // keyLocks makes requests with one key take turns.

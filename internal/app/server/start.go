@@ -77,7 +77,7 @@ func (s *server) create(c *call, o startRequest, uploads []string) (string, erro
 	var id string
 	if key != "" {
 		defer s.starts.lock(key)()
-		ids := recentIDs(key, time.Now())
+		ids := occurrence{key: key, memory: repeatHours}.ids(time.Now())
 		for _, earlier := range ids {
 			err := s.store.Confirm(earlier)
 			if _, absent := errors.AsType[*sessions.NotFoundError](err); !absent {
