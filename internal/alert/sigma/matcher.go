@@ -2,6 +2,7 @@ package sigma
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -50,11 +51,10 @@ type Matcher struct {
 	folded []value
 	text   []byte // backs the folded and derived values
 
-	address lastAddress
-	found   literal.Found
-	met     []uint8
-	chosen  []int32
-	matches []*Rule
+	address   lastAddress
+	found     literal.Found
+	standings []standing
+	matches   []*Rule
 }
 
 type slot struct {
@@ -75,9 +75,9 @@ const maxPlans = 1024
 // NewMatcher returns a Matcher for the calling goroutine.
 func (e *Engine) NewMatcher() *Matcher {
 	return &Matcher{
-		engine: e,
-		plans:  make(map[route]*plan),
-		met:    make([]uint8, len(e.rules)),
+		engine:    e,
+		plans:     make(map[route]*plan),
+		standings: make([]standing, len(e.rules)/64+1),
 	}
 }
 
@@ -91,8 +91,10 @@ func (m *Matcher) Match(event Event) []*Rule {
 	m.event, m.matches = event, m.matches[:0]
 	m.follow(m.findRoute())
 	m.run(m.plan.direct, unmapped)
-	m.run(m.plan.mapped, m.plan.mapping)
-	slices.SortFunc(m.matches, func(a, b *Rule) int { return cmp.Compare(a.Index, b.Index) })
+	if m.plan.mapped != nil {
+		m.run(m.plan.mapped, m.plan.mapping)
+		slices.SortFunc(m.matches, func(a, b *Rule) int { return cmp.Compare(a.Index, b.Index) })
+	}
 	return m.matches
 }
 
@@ -153,9 +155,12 @@ func (m *Matcher) run(p *prefilter, names mapping) {
 		return
 	}
 	m.begin(names)
-	for _, i := range m.candidates(p) {
-		if r := p.rules[i]; m.holds(r.detection) {
-			m.matches = append(m.matches, r)
+	standings := m.candidates(p)
+	for word := range standings {
+		for left := standings[word].running; left != 0; left &= left - 1 {
+			if r := p.rules[64*word+bits.TrailingZeros64(left)]; m.holds(r.detection) {
+				m.matches = append(m.matches, r)
+			}
 		}
 	}
 }

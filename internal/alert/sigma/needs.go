@@ -26,7 +26,7 @@ type clause struct {
 type needs []clause
 
 const (
-	maxClauses = 6 // they are counted off in the bits of a byte
+	maxClauses = 6 // more rule out too little to repay the search
 	weak       = 3 // a clause below this strength holds for most events
 	short      = 4 // and below this it is slower to search for
 )

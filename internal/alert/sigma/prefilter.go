@@ -2,6 +2,7 @@ package sigma
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,31 +11,51 @@ import (
 )
 
 // A prefilter picks, from the rules of one log source, those whose needs an
-// event meets. It searches each field once, for the literals of all the rules.
+// event meets. It searches each field once, for the literals of all the rules, and
+// keeps a bit for each rule, so that it rules out 64 of them at a time.
 type prefilter struct {
 	rules []*Rule
 
 	searched atomic.Int64 // bytes of events, until there is an index
 	indexing sync.Once
-	all      []uint8 // for each rule, a bit for each of its clauses
-	always   []int32 // the rules that have none
 	fields   []*fieldIndex
 }
 
 type fieldIndex struct {
 	field    int
 	set      *literal.Set
-	postings [][]posting // by literal, the clauses that it satisfies
-	// readers has each rule that reads the field, with those of its clauses that
-	// earlier fields settle. Unless one of them has met these, the field is not
-	// fetched: an event's id often rules out every reader.
-	readers []posting
+	postings []ruleSet // by literal, the clauses that it satisfies
+	// readers are the rules that read the field. Unless one of them is still in the
+	// running, the field is not fetched: an event's id often rules out every reader.
+	readers ruleSet
+	settles ruleSet // the clauses that no later field can satisfy
 }
 
-// A posting names clauses of a rule.
-type posting struct {
-	rule    int32
-	clauses uint8
+// A ruleSet is a sparse set of rules, or of their clauses.
+type ruleSet []ruleBits
+
+// ruleBits names some of the 64 rules in one word, and the same clause of each.
+type ruleBits struct {
+	word, clause int32
+	bits         uint64
+}
+
+// add takes rules in ascending order.
+func (s *ruleSet) add(rule, clause int) {
+	word, bit := int32(rule/64), uint64(1)<<(rule%64)
+	for i := len(*s) - 1; i >= 0 && (*s)[i].word == word; i-- {
+		if (*s)[i].clause == int32(clause) {
+			(*s)[i].bits |= bit
+			return
+		}
+	}
+	*s = append(*s, ruleBits{word, int32(clause), bit})
+}
+
+// A standing is how 64 rules have fared with the current event.
+type standing struct {
+	running uint64             // none of their clauses has failed
+	met     [maxClauses]uint64 // by clause
 }
 
 // Indexing many rules takes as long as trying each of them on a short log.
@@ -54,16 +75,13 @@ func (p *prefilter) indexFor(event *Event) bool {
 }
 
 func (p *prefilter) index() {
-	rules := p.rules
-	p.all = make([]uint8, len(rules))
 	indexes := make(map[int]*fieldIndex)
 	literals := make(map[int][]literal.Literal)
 	ids := make(map[atom]int)
-	needed := make([]needs, len(rules))
-	for i, r := range rules {
+	needed := make([]needs, len(p.rules))
+	for i, r := range p.rules {
 		needed[i] = r.detection.needs()
 		for j, c := range needed[i] {
-			p.all[i] |= 1 << j
 			for _, a := range c.atoms {
 				index := indexes[a.field]
 				if index == nil {
@@ -76,81 +94,71 @@ func (p *prefilter) index() {
 					ids[a], index.postings = id, append(index.postings, nil)
 					literals[a.field] = append(literals[a.field], a.Literal)
 				}
-				index.postings[id] = append(index.postings[id], posting{int32(i), 1 << j})
-				if n := len(index.readers); n == 0 || index.readers[n-1].rule != int32(i) {
-					index.readers = append(index.readers, posting{rule: int32(i)})
-				}
+				index.postings[id].add(i, j)
+				index.readers.add(i, 0)
 			}
-		}
-		if p.all[i] == 0 {
-			p.always = append(p.always, int32(i))
 		}
 	}
 	for _, index := range p.fields {
 		index.set = literal.NewSet(literals[index.field])
-		for id, list := range index.postings {
-			index.postings[id] = slices.Compact(list)
-		}
 	}
 	p.orderFields(needed)
 }
 
-// orderFields puts the fields with most readers first, and notes for each reader
-// which of its clauses are settled by then.
+// orderFields puts the fields with most readers first, and notes for each which
+// clauses are settled by then.
 func (p *prefilter) orderFields(needed []needs) {
-	slices.SortStableFunc(p.fields, func(a, b *fieldIndex) int { return cmp.Compare(len(b.readers), len(a.readers)) })
+	slices.SortStableFunc(p.fields, func(a, b *fieldIndex) int { return cmp.Compare(b.readers.size(), a.readers.size()) })
 	place := make(map[int]int)
 	for i, index := range p.fields {
 		place[index.field] = i
 	}
-	settled := make([][maxClauses]int, len(needed)) // the place of each clause's last field
 	for rule, n := range needed {
 		for j, c := range n {
+			last := 0
 			for _, a := range c.atoms {
-				settled[rule][j] = max(settled[rule][j], place[a.field])
+				last = max(last, place[a.field])
 			}
-		}
-	}
-	for i, index := range p.fields {
-		for k, reader := range index.readers {
-			for j := range needed[reader.rule] {
-				if settled[reader.rule][j] < i {
-					index.readers[k].clauses |= 1 << j
-				}
-			}
+			p.fields[last].settles.add(rule, j)
 		}
 	}
 }
 
-// candidates returns the places in p.rules of the rules worth evaluating.
-func (m *Matcher) candidates(p *prefilter) []int32 {
-	m.chosen = m.chosen[:0]
-	if m.exhaustive || !p.indexFor(&m.event) {
-		for i := range p.rules {
-			m.chosen = append(m.chosen, int32(i))
-		}
-		return m.chosen
+func (s ruleSet) size() (n int) {
+	for _, part := range s {
+		n += bits.OnesCount64(part.bits)
 	}
-	m.chosen = append(m.chosen, p.always...)
-	met := m.met[:len(p.rules)]
-	clear(met)
-	viable := func(reader posting) bool { return met[reader.rule]&reader.clauses == reader.clauses }
+	return n
+}
+
+// candidates returns which of p.rules are worth evaluating, 64 at a time.
+func (m *Matcher) candidates(p *prefilter) []standing {
+	standings := m.standings[:(len(p.rules)+63)/64]
+	for i := range standings {
+		standings[i] = standing{running: 1<<min(64, len(p.rules)-64*i) - 1}
+	}
+	if m.exhaustive || !p.indexFor(&m.event) {
+		return standings
+	}
 	for _, index := range p.fields {
-		if !slices.ContainsFunc(index.readers, viable) {
+		var wanted uint64
+		for _, r := range index.readers {
+			wanted |= standings[r.word].running & r.bits
+		}
+		if wanted == 0 {
 			continue
 		}
 		for _, v := range m.values(index.field) {
 			for _, id := range index.set.Find(v.folded, &m.found) {
 				for _, post := range index.postings[id] {
-					before := met[post.rule]
-					after := before | post.clauses
-					met[post.rule] = after
-					if after == p.all[post.rule] && after != before {
-						m.chosen = append(m.chosen, post.rule)
-					}
+					standings[post.word].met[post.clause] |= post.bits
 				}
 			}
 		}
+		for _, due := range index.settles {
+			s := &standings[due.word]
+			s.running &^= due.bits &^ s.met[due.clause]
+		}
 	}
-	return m.chosen
+	return standings
 }
