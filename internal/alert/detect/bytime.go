@@ -39,7 +39,7 @@ func (t *byTime) each(yield func(at time.Time, cells []string) error) error {
 	for row, ok := rows.Next(); ok; row, ok = rows.Next() {
 		d := decoder(row)
 		at := d.time()
-		d.number(8)
+		d.uint64()
 		for cells = cells[:0]; d != ""; {
 			cells = append(cells, d.text())
 		}

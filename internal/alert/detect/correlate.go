@@ -33,12 +33,9 @@ func (s *scan) correlate(ctx context.Context) [][]*digest.Group {
 	bursts := make(map[burstKey]*burst)
 	c := s.engine.NewCorrelator(correlatorMemory, func(hit sigma.Hit) { s.addHit(bursts, hit) })
 	observations := s.observations.Cursor()
+	var o sigma.Observation
 	for record, ok := observations.Next(); ok && ctx.Err() == nil; record, ok = observations.Next() {
-		e := decodeEvent(record)
-		for i, v := range e.values {
-			e.values[i] = strings.Clone(v) // or the correlator would hold on to the whole line
-		}
-		o := sigma.Observation{Time: e.time, Ref: e.ref, Rule: e.rule, Count: e.count, Values: e.values, Label: uint8(e.outcome)}
+		decodeObservation(record, &o)
 		if err := c.Add(o); err != nil {
 			s.gap("correlation stopped: %v", err)
 			break
@@ -49,9 +46,9 @@ func (s *scan) correlate(ctx context.Context) [][]*digest.Group {
 	}
 
 	ranked := rankBursts(bursts)
-	s.quoteBursts(ctx, ranked)
 	byRule := make([][]*digest.Group, len(s.rules))
 	for _, b := range ranked {
+		s.quoteBurst(b)
 		byRule[b.rule] = append(byRule[b.rule], &b.Group)
 	}
 	return byRule
@@ -101,36 +98,15 @@ func rankBursts(bursts map[burstKey]*burst) []*burst {
 	return slices.SortedFunc(maps.Values(bursts), func(a, b *burst) int { return digest.Compare(&a.Group, &b.Group) })
 }
 
-// quoteBursts passes over the observations again for the lines that bursts cite.
-// A burst's entities are those that its cited lines share.
-func (s *scan) quoteBursts(ctx context.Context, bursts []*burst) {
-	events := make(map[sigma.Ref]*event)
-	for _, b := range bursts {
-		for _, ref := range b.cited {
-			events[ref] = new(event)
+// quoteBurst fetches the lines that a burst cites. Its entities are those that they share.
+func (s *scan) quoteBurst(b *burst) {
+	shared := s.cited(b.cited[0])
+	for _, ref := range slices.Compact(b.cited) {
+		e := s.cited(ref)
+		shared.keepShared(&e)
+		if b.Quotes = append(b.Quotes, s.quote(&e)); e.outcome == succeeded && b.Success == "" {
+			b.Success = s.quote(&e).Source
 		}
 	}
-	if len(events) == 0 {
-		return
-	}
-	observations := s.observations.Cursor()
-	for record, ok := observations.Next(); ok && ctx.Err() == nil; record, ok = observations.Next() {
-		if events[refOf(record)] != nil {
-			e := decodeEvent(record)
-			e.values, e.key = nil, ""
-			e.user, e.host, e.text = strings.Clone(e.user), strings.Clone(e.host), strings.Clone(e.text)
-			*events[e.ref] = e
-		}
-	}
-	for _, b := range bursts {
-		shared := *events[b.cited[0]]
-		for _, ref := range slices.Compact(b.cited) {
-			e := events[ref]
-			shared.keepShared(e)
-			if b.Quotes = append(b.Quotes, s.quote(e)); e.outcome == succeeded && b.Success == "" {
-				b.Success = s.quote(e).Source
-			}
-		}
-		b.Entities = shared.entities()
-	}
+	b.Entities = shared.entities()
 }

@@ -26,7 +26,7 @@ type event struct {
 	host      string
 	activity  digest.Activity // of a match
 	text      string
-	values    []string // what a correlation reads, or a match's detail or listed value
+	values    []string // a match's detail or listed value
 }
 
 // An outcome says what became of a request, a connection or a call.
@@ -65,9 +65,7 @@ func addrText(addr netip.Addr) string {
 
 func (e *event) appendTo(b []byte) []byte {
 	b = appendText(b, e.key)
-	b = appendTime(b, e.time)
-	b = binary.BigEndian.AppendUint32(b, uint32(e.ref.Input))
-	b = binary.BigEndian.AppendUint64(b, uint64(e.ref.Line))
+	b = appendRef(appendTime(b, e.time), e.ref)
 	for _, n := range [...]int{e.rule, e.count, e.pid} {
 		b = binary.BigEndian.AppendUint32(b, uint32(min(n, 1<<31-1)))
 	}
@@ -85,8 +83,8 @@ func decodeEvent(record string) (e event) {
 	d := decoder(record)
 	e.key, e.time = d.text(), d.time()
 	e.ref = d.ref()
-	e.rule, e.count, e.pid = int(d.number(4)), int(d.number(4)), int(d.number(4))
-	e.outcome, e.reporter = outcome(d.number(1)), reporter(d.number(1))
+	e.rule, e.count, e.pid = int(d.uint32()), int(d.uint32()), int(d.uint32())
+	e.outcome, e.reporter = outcome(d.byte()), reporter(d.byte())
 	e.src, e.dst, e.forwarded = d.addr(), d.addr(), d.addr()
 	e.user, e.host, e.text = d.text(), d.text(), d.text()
 	e.activity = digest.Activity{Kind: d.text(), Actor: d.text(), Target: d.text()}
@@ -98,17 +96,13 @@ func decodeEvent(record string) (e event) {
 
 func keyOf(record string) string { return (*decoder)(&record).text() }
 
-func refOf(record string) sigma.Ref {
-	d := decoder(record)
-	_, _ = d.text(), d.take(timeBytes)
-	return d.ref()
+func appendRef(b []byte, ref sigma.Ref) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint32(b, uint32(ref.Input)), uint64(ref.Line))
 }
 
 func appendText(b []byte, s string) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(s))), s...)
 }
-
-const timeBytes = 12
 
 // appendTime flips the sign, so that bytes sort as times do.
 func appendTime(b []byte, t time.Time) []byte {
@@ -129,17 +123,14 @@ func (d *decoder) take(n int) (s string) {
 	return s
 }
 
-func (d *decoder) number(width int) (n uint64) {
-	for _, c := range []byte(d.take(width)) {
-		n = n<<8 | uint64(c)
-	}
-	return n
-}
+func (d *decoder) byte() byte     { return d.take(1)[0] }
+func (d *decoder) uint32() uint32 { return binary.BigEndian.Uint32([]byte(d.take(4))) }
+func (d *decoder) uint64() uint64 { return binary.BigEndian.Uint64([]byte(d.take(8))) }
 
 func (d *decoder) text() string {
 	length := 0
 	for shift := 0; ; shift += 7 {
-		c := d.take(1)[0]
+		c := d.byte()
 		if length |= int(c&0x7f) << shift; c < 0x80 {
 			return d.take(length)
 		}
@@ -147,14 +138,14 @@ func (d *decoder) text() string {
 }
 
 func (d *decoder) time() time.Time {
-	return time.Unix(int64(d.number(8)^1<<63), int64(d.number(4))).UTC()
+	return time.Unix(int64(d.uint64()^1<<63), int64(d.uint32())).UTC()
 }
 
 func (d *decoder) ref() sigma.Ref {
-	return sigma.Ref{Input: int(d.number(4)), Line: int64(d.number(8))}
+	return sigma.Ref{Input: int(d.uint32()), Line: int64(d.uint64())}
 }
 
 func (d *decoder) addr() netip.Addr {
-	addr, _ := netip.AddrFromSlice([]byte(d.take(int(d.number(1)))))
+	addr, _ := netip.AddrFromSlice([]byte(d.take(int(d.byte()))))
 	return addr
 }

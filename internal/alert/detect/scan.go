@@ -93,11 +93,12 @@ type scan struct {
 	streams []*stream
 	bytes   int // of records, so far
 
-	matches      spill.Sorter // by rule and actor
-	attempts     spill.Sorter // by client
-	observations spill.Sorter // by time
-	lines        spill.Sorter // all those of a small input
-	allowed      spill.Sorter // values that an allowlist covers
+	matches      spill.Sorter     // by rule and actor
+	attempts     spill.Sorter     // by client
+	observations spill.Sorter     // by time
+	lines        spill.Sorter     // all those of a small input
+	allowed      spill.Sorter     // values that an allowlist covers
+	journals     []*spill.Journal // one for each worker
 
 	omitting sync.Mutex                        // sign-ins and matches are folded at once
 	omitted  map[digest.Omitted]digest.Omitted // by signal and level

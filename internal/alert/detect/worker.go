@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"time"
 	"unsafe"
 
 	"github.com/casebook/casebook/internal/alert/detect/digest"
@@ -25,9 +24,13 @@ type worker struct {
 
 	matches, attempts, observations, lines, allowed *spill.Writer
 
+	journal *spill.Journal // of the events behind its observations
+	number  int            // of that journal
+
 	noted               map[string]bool // allowlisted values already passed on
 	key, record, folded []byte
 	detail              [1]string
+	values              []string
 }
 
 func (s *scan) newWorker(memory int) *worker {
@@ -35,7 +38,9 @@ func (s *scan) newWorker(memory int) *worker {
 		Detector: s.Detector, opt: &s.opt, matcher: s.engine.NewMatcher(), noted: make(map[string]bool),
 		matches: s.matches.NewWriter(memory), attempts: s.attempts.NewWriter(memory), observations: s.observations.NewWriter(memory),
 		lines: s.lines.NewWriter(memory), allowed: s.allowed.NewWriter(memory),
+		journal: s.observations.NewJournal(), number: len(s.journals),
 	}
+	s.journals = append(s.journals, w.journal)
 	if s.opt.exhaustive {
 		w.matcher.DisablePrefilter()
 	}
@@ -69,38 +74,33 @@ func (w *worker) search(j *job) {
 	j.stream.add(&c)
 }
 
-// untimed stands in for the time of pasted lines that have none, so that the
-// built-in correlations can count them.
-const untimed = 0 // seconds after 1970 began
-
 func (w *worker) matchRules() {
-	for _, r := range w.matcher.Match(w.view.event()) {
-		e := w.newEvent(w.rules[r.Index].literals)
-		a := &w.view.activity
-		e.activity = digest.Activity{Kind: string(a.Kind), Actor: clip(borrow(a.Actor), 0, maxName), Target: clip(borrow(a.Target), 0, maxName)}
-		if e.rule = r.Index; r.Alerts {
-			w.learned.matched = true
-			w.key = appendActor(w.ruleKey(e.rule), &e)
-			subject, inHeader := w.subject(w.rules[r.Index].literals)
-			if inHeader && e.outcome == succeeded && w.rules[r.Index].Signal != "scanner" { // whose header is a name, and no payload
-				e.outcome = unrelated
-			}
-			w.detail[0] = clip(borrow(subject), 0, quoteBytes)
-			if e.key, e.values = borrow(w.key), w.detail[:]; e.outcome == succeeded && fetchesFile(w.rules[r.Index].Signal) {
-				e.values = []string{w.detail[0], w.view.name("sc-bytes")}
-			}
-			w.emit(w.matches, &e)
-		}
-		if r.Correlated {
-			if e.key, e.values = "", w.matcher.Values(r); e.time.IsZero() && !w.view.BadTime && w.rules[r.Index].BuiltIn {
-				e.time = time.Unix(untimed, 0)
-			}
-			for i, v := range e.values {
-				e.values[i] = shorten(v)
-			}
-			w.emit(w.observations, &e)
+	matched := w.matcher.Match(w.view.event())
+	for _, r := range matched {
+		if r.Alerts {
+			w.noteMatch(r.Index)
 		}
 	}
+	if len(matched) > 0 {
+		w.observe(matched)
+	}
+}
+
+func (w *worker) noteMatch(index int) {
+	r, a := &w.rules[index], &w.view.activity
+	e := w.newEvent(r.literals)
+	e.activity = digest.Activity{Kind: string(a.Kind), Actor: clip(borrow(a.Actor), 0, maxName), Target: clip(borrow(a.Target), 0, maxName)}
+	e.rule, w.learned.matched = index, true
+	w.key = appendActor(w.ruleKey(index), &e)
+	subject, inHeader := w.subject(r.literals)
+	if inHeader && e.outcome == succeeded && r.Signal != "scanner" { // whose header is a name, and no payload
+		e.outcome = unrelated
+	}
+	w.detail[0] = clip(borrow(subject), 0, quoteBytes)
+	if e.key, e.values = borrow(w.key), w.detail[:]; e.outcome == succeeded && fetchesFile(r.Signal) {
+		e.values = []string{w.detail[0], w.view.name("sc-bytes")}
+	}
+	w.emit(w.matches, &e)
 }
 
 // shorten bounds a value, and keeps different values different.

@@ -39,7 +39,7 @@ func observe(e *sigma.Engine, events string) []sigma.Observation {
 		for _, r := range m.Match(sigma.Event{Fields: f}) {
 			observations = append(observations, sigma.Observation{
 				Time: epoch.Add(time.Duration(second) * time.Second), Ref: sigma.Ref{Line: int64(i + 1)},
-				Rule: r.Index, Count: count, Values: m.Values(r),
+				Rule: r.Index, Count: count, Values: m.AppendValues(nil, r),
 			})
 		}
 	}
@@ -187,7 +187,7 @@ func TestHitCitesItsEvents(t *testing.T) {
 	e := compile(t, baseRules, correlating("t", "type: event_count, rules: [a], condition: {gte: 7}"))
 	hits, _ := correlate(t, e, 0, observe(e, "0 a"+strings.Repeat(", 99 a", 20)))
 	h := hits[0]
-	if got, want := fmt.Sprint(h.Group, h.Refs, h.Trigger, h.LastRef), "[{ip x}] [{0 2} {0 3} {0 4} {0 5} {0 6}] {0 8} {0 21}"; got != want {
+	if got, want := fmt.Sprint(h.Group, h.Refs, h.Trigger, h.LastRef), "[{ip x}] [{0 2 0} {0 3 0} {0 4 0} {0 5 0} {0 6 0}] {0 8 0} {0 21 0}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -53,7 +53,7 @@ func (e *Engine) NewCorrelator(memory int, emit func(Hit)) *Correlator {
 	return c
 }
 
-// Add takes the next observation, and may keep its Values. It refuses one that
+// Add takes the next observation, and may keep the strings in its Values. It refuses one that
 // is out of order or does not fit the engine. One with no time is only counted.
 func (c *Correlator) Add(o Observation) error {
 	if o.Rule < 0 || o.Rule >= len(c.engine.rules) || len(o.Values) != len(c.engine.rules[o.Rule].observed) {

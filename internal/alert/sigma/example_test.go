@@ -43,7 +43,7 @@ correlation:
 		}
 		for _, rule := range matcher.Match(event) {
 			// These come in time order, so they need no sorting.
-			o := sigma.Observation{Time: time.Unix(10*line, 0), Ref: sigma.Ref{Line: line}, Rule: rule.Index, Values: matcher.Values(rule)}
+			o := sigma.Observation{Time: time.Unix(10*line, 0), Ref: sigma.Ref{Line: line}, Rule: rule.Index, Values: matcher.AppendValues(nil, rule)}
 			if err := correlator.Add(o); err != nil {
 				log.Fatal(err)
 			}

@@ -44,7 +44,7 @@ type burst struct {
 // size estimates the bytes that g holds, with its entries in the tracker. A
 // sample is counted twice over, as slices and maps grow ahead of their use.
 func (g *group) size() int {
-	const groupBytes, sampleBytes, burstBytes = 288, 2 * 72, 384
+	const groupBytes, sampleBytes, burstBytes = 288, 2 * 80, 384
 	size := groupBytes + len(g.key) + len(g.window)*sampleBytes + g.textBytes + g.meter.size()
 	if g.burst != nil {
 		size += burstBytes + len(g.key)
@@ -91,7 +91,7 @@ func (c *Correlator) update(t *tracker, g *group, s sample, f *feed, values []st
 	g.pending, g.burst.Last, g.burst.LastRef = 0, s.time(), s.ref
 
 	if t.judgedAtEnd() {
-		g.burst.next, g.burst.values = f.next, values
+		g.burst.next, g.burst.values = f.next, append(g.burst.values[:0], values...)
 	} else {
 		c.deliver(f.next, values, s.ref, opened, 0)
 	}
@@ -116,6 +116,9 @@ func (g *group) push(c *correlation, s sample) bool {
 		last.member == s.member && last.label == s.label && last.text == s.text && last.number == s.number {
 		last.weight, last.count, g.pending = last.weight+s.weight, last.count+s.count, max(g.pending, 1)
 		return true
+	}
+	if len(g.window) == cap(g.window) { // append grows a long slice by a quarter, which a sliding window soon uses up
+		g.window, g.dropped = append(make([]sample, 0, 2*len(g.window)+1), g.window...), 0
 	}
 	g.window, g.textBytes = append(g.window, s), g.textBytes+len(s.text)
 	g.pending++

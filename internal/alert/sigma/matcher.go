@@ -115,17 +115,18 @@ func (s Scope) Rules() (rules []*Rule) {
 	return rules
 }
 
-// Values returns an [Observation]'s values for a rule that the last event
-// matched. The event's bytes must still be valid; the result is a copy.
-func (m *Matcher) Values(r *Rule) []string {
+// AppendValues appends an [Observation]'s values for a rule that the last event
+// matched. They are views of that event, and last until m is next used.
+func (m *Matcher) AppendValues(dst []string, r *Rule) []string {
 	m.begin(m.plan.mappingFor(r.Source))
-	values := make([]string, len(r.observed))
-	for i, field := range r.observed {
-		if all := m.values(field); len(all) > 0 {
-			values[i] = string(all[0].raw)
+	for _, field := range r.observed {
+		first := ""
+		if all := m.fetch(field); len(all) > 0 {
+			first = view(all[0])
 		}
+		dst = append(dst, first)
 	}
-	return values
+	return dst
 }
 
 // follow makes m.plan the plan for r. Most events share it with the one before.

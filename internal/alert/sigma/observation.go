@@ -11,6 +11,7 @@ import (
 type Ref struct {
 	Input int
 	Line  int64
+	Place int64 // where the caller keeps the event, which has no part in the order
 }
 
 // An Observation is one match of a detection rule that is Correlated.
@@ -19,7 +20,7 @@ type Observation struct {
 	Ref    Ref
 	Rule   int      // the rule's Index
 	Count  int      // how many events the record stands for; 0 means 1
-	Values []string // from [Matcher.Values]
+	Values []string // from [Matcher.AppendValues]
 	Label  uint8    // a kind of the caller's choosing, below [Labels], that hits tally
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/casebook/casebook/internal/base/text"
 )
@@ -88,6 +89,9 @@ func (f *field) is(name string) bool {
 
 func (f *field) spells(name string) bool {
 	n := len(f.path)
+	if last := len(f.name) - 1; last >= 0 && (f.name[last]^name[n+last])&^0x20 != 0 && name[n+last] < utf8.RuneSelf {
+		return false
+	}
 	return f.name == name || strings.EqualFold(f.name, name[n:]) && strings.EqualFold(f.path, name[:n])
 }
 

@@ -113,7 +113,7 @@ func (s *Stamp) readDate(b []byte) (rest []byte, ok bool) {
 			s.Month, s.Day = parts[0].value, parts[1].value
 			return b, true
 		}
-		if parts[i], b, ok = readDatePart(b); !ok {
+		if parts[i], b, ok = readDatePart(b); !ok || i == 0 && parts[0].digits < 4 && parts[0].value > 31 { // as most addresses start
 			return b, false
 		}
 	}

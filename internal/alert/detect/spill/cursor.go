@@ -33,7 +33,7 @@ func (s *Sorter) Cursor() *Cursor {
 		}
 	}
 	var sorting sync.WaitGroup
-	onDisk := s.file != nil
+	onDisk := len(s.runs) > 0
 	for _, w := range s.writers {
 		sorting.Go(func() {
 			if onDisk {

@@ -39,17 +39,23 @@ type Writer struct {
 // An entry holds the start of its record, which settles most comparisons without
 // a visit to memory that has left the cache.
 type entry struct {
-	head       [3]uint64
-	start, end uint32
+	head0, head1, head2 uint64 // no array, which would not be passed in registers
+	start, end          uint32
 }
 
 const entryBytes = 32
+
+// idle keeps the Writers of small sorts, since a case may have thousands of files.
+var idle = sync.Pool{New: func() any { return new(Writer) }}
+
+const smallSort = 1 << 20
 
 // NewWriter returns a Writer that holds about limit bytes in memory.
 func (s *Sorter) NewWriter(limit int) *Writer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := &Writer{sorter: s, limit: limit}
+	w := idle.Get().(*Writer)
+	w.sorter, w.limit, w.data, w.index = s, limit, w.data[:0], w.index[:0]
 	s.writers = append(s.writers, w)
 	return w
 }
@@ -64,19 +70,20 @@ func (w *Writer) Add(record []byte) {
 	}
 	var head [24]byte
 	copy(head[:], record)
-	e := entry{start: uint32(len(w.data)), end: uint32(len(w.data) + len(record))}
-	for i := range e.head {
-		e.head[i] = binary.BigEndian.Uint64(head[8*i:])
-	}
+	order := binary.BigEndian
+	e := entry{order.Uint64(head[:]), order.Uint64(head[8:]), order.Uint64(head[16:]), uint32(len(w.data)), uint32(len(w.data) + len(record))}
 	w.data, w.index = append(w.data, record...), append(w.index, e)
 }
 
 func (w *Writer) sort() {
 	slices.SortFunc(w.index, func(a, b entry) int {
-		for i := range a.head {
-			if a.head[i] != b.head[i] {
-				return cmp.Compare(a.head[i], b.head[i])
-			}
+		switch {
+		case a.head0 != b.head0:
+			return cmp.Compare(a.head0, b.head0)
+		case a.head1 != b.head1:
+			return cmp.Compare(a.head1, b.head1)
+		case a.head2 != b.head2:
+			return cmp.Compare(a.head2, b.head2)
 		}
 		return bytes.Compare(w.data[a.start:a.end], w.data[b.start:b.end])
 	})
@@ -87,18 +94,16 @@ func (w *Writer) spill() {
 		return
 	}
 	w.sort()
-	if err := w.writeRun(); err != nil {
-		w.sorter.fail(fmt.Errorf("sort in a temporary file: %w; free some space, or name another temporary folder", err))
-	}
+	s := w.sorter
+	run := s.store(int64(len(w.data)+4*len(w.index)), w.writeRun)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = append(s.runs, run)
 	w.data, w.index = w.data[:0], w.index[:0]
 }
 
 // writeRun writes each record after its length.
-func (w *Writer) writeRun() error {
-	place, err := w.sorter.reserve(int64(len(w.data) + 4*len(w.index)))
-	if err != nil {
-		return err
-	}
+func (w *Writer) writeRun(place io.Writer) error {
 	out := bufio.NewWriterSize(place, 64<<10)
 	for _, e := range w.index {
 		// A bufio.Writer keeps its first error for Flush.
@@ -108,20 +113,32 @@ func (w *Writer) writeRun() error {
 	return out.Flush()
 }
 
+// store has write fill a new part of the file, and returns that part. After a failure,
+// which it notes, the part must not be read.
+func (s *Sorter) store(size int64, write func(io.Writer) error) *io.SectionReader {
+	file, start, err := s.reserve(size)
+	if err == nil {
+		err = write(io.NewOffsetWriter(file, start))
+	}
+	if err != nil {
+		s.fail(fmt.Errorf("sort in a temporary file: %w; free some space, or name another temporary folder", err))
+	}
+	return io.NewSectionReader(file, start, size)
+}
+
 // reserve sets aside a part of the file, so that writers need not wait for each other.
-func (s *Sorter) reserve(size int64) (place io.Writer, err error) {
+func (s *Sorter) reserve(size int64) (file *os.File, start int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.file == nil {
 		if s.file, err = os.CreateTemp("", "casebook-sort-*"); err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		// Where an open file can be unlinked, not even a crash leaves it behind.
 		_ = os.Remove(s.file.Name())
 	}
-	start := s.size
-	s.runs, s.size = append(s.runs, io.NewSectionReader(s.file, start, size)), start+size
-	return io.NewOffsetWriter(s.file, start), nil
+	s.size += size
+	return s.file, s.size - size, nil
 }
 
 func (s *Sorter) fail(err error) {
@@ -137,11 +154,16 @@ func (s *Sorter) Err() error {
 	return s.err
 }
 
-// Close removes the temporary file.
+// Close removes the temporary file. The Writers and cursors must not be used again.
 func (s *Sorter) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // nothing in it is wanted any more
 		_ = os.Remove(s.file.Name())
+	}
+	for _, w := range s.writers {
+		if w.sorter = nil; cap(w.data) <= smallSort {
+			idle.Put(w)
+		}
 	}
 	s.writers, s.runs, s.file = nil, nil, nil
 }

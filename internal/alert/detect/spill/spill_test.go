@@ -70,3 +70,36 @@ func TestReportsAMissingFolder(t *testing.T) {
 		t.Error("records were lost without an error")
 	}
 }
+
+func TestAJournalGivesBackEachRecordFromMemoryOrDisk(t *testing.T) {
+	useTemp(t, t.TempDir())
+	var s spill.Sorter
+	defer s.Close()
+	journals, sorted := []*spill.Journal{s.NewJournal(), s.NewJournal()}, s.NewWriter(1<<10)
+	record := func(i int) string { return strings.Repeat(fmt.Sprint(i), i%700) }
+	offsets := make([]int64, 6000) // about 3 MB in each
+	for i := range offsets {
+		offsets[i] = journals[i%2].Add([]byte(record(i)))
+		sorted.Add([]byte("in the same file"))
+	}
+	for i, offset := range offsets {
+		if got, ok := journals[i%2].At(offset); !ok || got != record(i) {
+			t.Fatalf("record %d is %.20q, %v", i, got, s.Err())
+		}
+	}
+	if got := len(drain(s.Cursor())); got != len(offsets) {
+		t.Errorf("the sort has %d records", got)
+	}
+}
+
+func TestAJournalReportsAMissingFolder(t *testing.T) {
+	useTemp(t, filepath.Join(t.TempDir(), "missing"))
+	var s spill.Sorter
+	defer s.Close()
+	j := s.NewJournal()
+	first := j.Add(make([]byte, 2<<20))
+	j.Add(nil)
+	if _, ok := j.At(first); ok || s.Err() == nil {
+		t.Error("a record was lost without an error")
+	}
+}

@@ -3,6 +3,7 @@ package evtx
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // The tokens of binary XML.
@@ -41,7 +42,18 @@ type renderer struct {
 
 	templates map[int]*template // by offset
 	values    []value           // those of the templates being filled in, outermost first
+	draft     draft
 }
+
+// A draft is the memory in which one template after another is compiled.
+type draft struct {
+	text   []byte
+	places []place
+	open   [][]byte
+}
+
+// templateCost is about what an empty template takes of a chunk's budget.
+const templateCost = 128
 
 // A template is rendered once for each chunk, as text with places for values.
 type template struct {
@@ -226,11 +238,11 @@ func (x *renderer) template(c *cursor, depth int) {
 
 // compile renders the body of a template, which must close all that it opens.
 func (x *renderer) compile(body cursor, depth int) *template {
-	t := new(template)
-	own := renderer{chunk: x.chunk, budget: x.budget - len(x.out), broken: x.broken, templates: x.templates}
-	own.out = make([]byte, 0, min(body.end-body.pos, 1<<10))
+	t := &template{places: x.draft.places[:0]}
+	own := renderer{chunk: x.chunk, budget: x.budget - len(x.out), broken: x.broken, templates: x.templates, out: x.draft.text[:0], open: x.draft.open[:0]}
 	own.fragment(cursor{&own, body.pos, body.end}, t, depth)
-	t.text, x.budget = own.out, own.budget+len(x.out)-cap(own.out)
+	x.draft = draft{own.out, t.places, own.open}
+	t.text, t.places, x.budget = bytes.Clone(own.out), slices.Clone(t.places), own.budget+len(x.out)-len(own.out)-templateCost
 	x.broken = own.broken || own.inAttribute || len(own.open) > 0
 	return t
 }

@@ -103,7 +103,7 @@ func (r *Reader) advance() {
 }
 
 func (r *Reader) render(chunk []byte) {
-	r.xml = renderer{chunk: chunk, out: r.xml.out[:0], values: r.xml.values[:0], templates: make(map[int]*template), budget: chunkBudget}
+	r.xml = renderer{chunk: chunk, out: r.xml.out[:0], values: r.xml.values[:0], draft: r.xml.draft, templates: make(map[int]*template), budget: chunkBudget}
 	end := int(min(binary.LittleEndian.Uint32(chunk[48:]), uint32(len(chunk))))
 	for pos := chunkHeaderSize; pos+recordHeaderSize < end; {
 		size := int(binary.LittleEndian.Uint32(chunk[pos+4:]))
