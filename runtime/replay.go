@@ -98,6 +98,8 @@ type replay struct {
 	prompts []string
 	// answered has the keys of the recorded calls that the attempt has been given.
 	answered sync.Map
+	// otherRevision says that another revision of the investigation ran these steps.
+	otherRevision bool
 	// at is the place of the event being checked.
 	at Difference
 	// changed is the first changed conclusion since the session began or was upgraded.
@@ -148,6 +150,7 @@ func (r *replay) check(ctx context.Context, event *transcripts.Event, data trans
 
 func (r *replay) begin(build transcripts.Build, recorded []string) error {
 	r.Build, r.Wording = buildChange(build, r.build(r.investigation)), nil
+	r.otherRevision = max(build.Revision, 1) != r.build(r.investigation).Revision
 	if steps := r.investigation.stepNames(); !slices.Equal(steps, recorded) {
 		return differ("the list of steps", strings.Join(recorded, ", "), strings.Join(steps, ", "))
 	}
@@ -182,7 +185,7 @@ func (r *replay) step(ctx context.Context, recorded transcripts.VerifierRequest,
 		return offer, differ("the step that it goes back to", fmt.Sprintf("%q", recorded.Again), fmt.Sprintf("%q", offer.Again))
 	}
 	for _, call := range r.state.Calls() {
-		if _, asked := r.answered.Load(call.Asked.Key); !asked && !call.Carried && !strings.HasSuffix(call.Asked.Key, searchSuffix) {
+		if _, asked := r.answered.Load(call.Asked.Key); !asked && !r.otherRevision && !call.Carried && !strings.HasSuffix(call.Asked.Key, searchSuffix) {
 			return offer, differ("its calls", call.Asked.Tool+" "+string(call.Asked.Args), jsondiff.Absent)
 		}
 	}
@@ -196,7 +199,7 @@ func (r *replay) compareArtifacts(recorded, replayed json.RawMessage) error {
 	if wording == nil {
 		return err
 	}
-	if changed, err := firstDifference(conclusions(recorded), conclusions(replayed)); err != nil {
+	if changed, err := firstDifference(r.conclusions(recorded), r.conclusions(replayed)); err != nil {
 		return err
 	} else if changed != nil {
 		return changed
@@ -217,12 +220,14 @@ func firstDifference(recorded, replayed json.RawMessage) (*Difference, error) {
 }
 
 // conclusions encodes an artifact's report without its prose.
-func conclusions(artifact json.RawMessage) json.RawMessage {
+func (r *replay) conclusions(artifact json.RawMessage) json.RawMessage {
 	var carrier struct {
 		Report artifacts.Report `json:"report"`
 	}
 	_ = json.Unmarshal(artifact, &carrier) // the fold refuses a report that cannot be read
-	carrier.Report = carrier.Report.Conclusions()
+	if carrier.Report = carrier.Report.Conclusions(); r.otherRevision {
+		carrier.Report = verdictAndFindings(carrier.Report)
+	}
 	encoded, _ := json.Marshal(carrier) // what was decoded encodes
 	return encoded
 }
@@ -231,6 +236,9 @@ func (r *replay) answer(_ context.Context, q question) (sessions.CallState, erro
 	call := r.state.Call(q.Key)
 	if !call.Ended() && slices.Contains(modelTools, q.Tool) {
 		call = r.nextPrompt(q.Tool) // a prompt quotes the findings, so it is reworded with them
+	}
+	if !call.Ended() && r.otherRevision {
+		call = r.standIn(q)
 	}
 	if !call.Ended() {
 		return call, r.unrecorded(q)

@@ -45,6 +45,45 @@ func TestReplayNamesTheFirstDifference(t *testing.T) {
 	}
 }
 
+func TestAnotherRevisionIsHeldToItsVerdictAndFindings(t *testing.T) {
+	type hostAndPort struct {
+		Name string `json:"name"`
+		Port int    `json:"port"`
+	}
+	pingPort := runtime.Tool[hostAndPort, reply]{Name: "ping", Reach: runtime.Local}
+	pingA := func(s *runtime.Scope) artifacts.Report { return ask(s, ping, "a") }
+	for name, test := range map[string]struct {
+		revised func(*runtime.Scope) artifacts.Report
+		want    string
+	}{
+		"a new tool": {func(s *runtime.Scope) artifacts.Report { return pingA(s).Merge(ask(s, submit, "a")) }, ""},
+		"a new argument": {func(s *runtime.Scope) artifacts.Report {
+			answer, _ := pingPort.Call(s, hostAndPort{"a", 443})
+			return artifacts.Report{Findings: []artifacts.Finding{{Signal: "up", Severity: artifacts.Info, Summary: answer.Text, Evidence: []artifacts.EvidenceID{answer.Evidence}}}}
+		}, ""},
+		"another question": {func(s *runtime.Scope) artifacts.Report { return ask(s, ping, "b") }, `the argument name of ping: recorded "a", replayed "b"`},
+		"a lost finding":   {func(*runtime.Scope) artifacts.Report { return artifacts.Report{} }, `report.findings[0].signal`},
+		"a graver finding": {func(s *runtime.Scope) artifacts.Report {
+			report := pingA(s)
+			report.Findings[0].Severity = artifacts.High
+			return report
+		}, `recorded "info", replayed "high"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBed(t, judge(pingA))
+			b.completes(b.start())
+			b.toy().Revision, b.toy().Steps[0] = 2, judge(test.revised)
+			compared, err := b.Compare(t.Context(), strings.NewReader(b.transcript()))
+			if wantText(t, compared.Build, "revision 1"); test.want != "" {
+				wantText(t, err, test.want)
+			} else if err != nil {
+				t.Error(err)
+			}
+			b.wantWork("ping a:1")
+		})
+	}
+}
+
 func TestAudit(t *testing.T) {
 	b := newBed(t, look(ping))
 	head := b.completes(b.start("a")).Head

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -58,6 +59,27 @@ func First(before, after []byte) (*Difference, error) {
 	}
 	all[0].Others = len(all) - 1
 	return &all[0], nil
+}
+
+// Extends reports whether after is before with nothing but further members in its objects.
+func Extends(before, after []byte) bool {
+	var was, is any
+	return json.Unmarshal(before, &was) == nil && json.Unmarshal(after, &is) == nil && extends(was, is)
+}
+
+func extends(before, after any) bool {
+	switch was := before.(type) {
+	case map[string]any:
+		is, ok := after.(map[string]any)
+		for name, value := range was {
+			ok = ok && extends(value, is[name])
+		}
+		return ok
+	case []any:
+		is, ok := after.([]any)
+		return ok && slices.EqualFunc(was, is, extends)
+	}
+	return before == after
 }
 
 // flatten lists a document's scalars and empty containers in the order written.

@@ -34,3 +34,20 @@ func TestFirst(t *testing.T) {
 		t.Error("a broken document gave no error")
 	}
 }
+
+func TestExtends(t *testing.T) {
+	const before = `{"a":[{"b":1}],"c":"x"}`
+	for after, want := range map[string]bool{
+		before: true,
+		`{"c":"x","a":[{"b":1,"new":2}],"new":[3]}`: true,
+		`{"a":[{"b":1},{"b":2}],"c":"x"}`:           false,
+		`{"a":[{"b":2}],"c":"x"}`:                   false,
+		`{"a":[{"b":1}]}`:                           false,
+		`{"a":{"b":1},"c":["x"]}`:                   false,
+		`{`:                                         false,
+	} {
+		if got := jsondiff.Extends([]byte(before), []byte(after)); got != want {
+			t.Errorf("%s: got %v", after, got)
+		}
+	}
+}
