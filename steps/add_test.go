@@ -1,6 +1,9 @@
 package steps_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -63,5 +66,41 @@ func TestAnySplitOfTheLogsGivesTheSameVerdict(t *testing.T) {
 		if got := triage(paths[:1], paths[1:]...); !slices.Equal(got, want) || !strings.HasPrefix(want[len(want)-1], "high") {
 			t.Errorf("seed %d:\n got %q\nwant %q", seed, got, want)
 		}
+	}
+}
+
+func TestLinesThatACaseHasCountOnce(t *testing.T) {
+	var lines []string
+	for i := range 14 {
+		lines = append(lines, fmt.Sprintf("2026-03-09T14:00:%02dZ gate sshd[7]: Failed password for deploy from 203.0.113.9 port 4000 ssh2\n", i))
+	}
+	rt := &runtime.Runtime{Store: sessions.NewStore(t.TempDir()), Investigations: steps.All(steps.Config{})}
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir := t.TempDir()
+	given, rotated := filepath.Join(dir, "auth.log"), filepath.Join(dir, "auth.log.2.gz")
+	check(os.WriteFile(given, []byte(strings.Join(lines[:9], "")), 0o600))
+	request, err := alerttools.NewRequest(t.Context(), alerttools.Options{Paths: []string{given}, Pasted: strings.NewReader(lines[10] + lines[12])})
+	check(err)
+	request.Settings.Offline = true
+	state, err := rt.Start(t.Context(), request)
+	check(err)
+
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, err = w.Write([]byte(strings.Join(lines[:13], "")))
+	check(errors.Join(err, w.Close(), os.WriteFile(rotated, packed.Bytes(), 0o600), os.WriteFile(given, []byte(lines[13]), 0o600)))
+	_, err = rt.Amend(state.ID, func(s *sessions.SessionArtifactContext) (runtime.Amendment, error) {
+		return steps.AddEvidence(t.Context(), s, dir)
+	})
+	check(err)
+	state, err = rt.Resume(t.Context(), state.ID, runtime.Resumption{})
+	check(err)
+	if r := state.Report(); r.Findings[0].Count != len(lines) || r.Lines.Read != len(lines) {
+		t.Errorf("of %d lines, it read %d and found: %s", len(lines), r.Lines.Read, r.Findings[0].Summary)
 	}
 }

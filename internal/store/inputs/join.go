@@ -6,16 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/sessions/artifacts"
 )
 
-// ErrNothingNew says that every file given is one that the case has already.
-var ErrNothingNew = errors.New("the case has those files already, unchanged")
+// ErrNothingNew says that the files given add nothing to the case.
+var ErrNothingNew = errors.New("the case already has all that is in those files")
 
 // Joined is a case's files, after more were added.
 type Joined struct {
@@ -25,60 +23,36 @@ type Joined struct {
 	Added, Gone []string
 }
 
-// Join adds pinned files to those of a case. A file that has grown or was rotated takes the
-// place of its earlier self. A copy, with the same name and content, is not counted twice.
-func Join(ctx context.Context, earlier, added []artifacts.File) (Joined, error) {
-	j := Joined{Files: slices.Clone(earlier)}
-	gone, intact := make([]bool, len(earlier)), map[string]bool{}
-	for i, file := range earlier {
+// Join adds pinned files to those of a case, so that nothing counts twice. A file that
+// holds all of an earlier one takes its place, and one that an earlier file holds is left out.
+// logOf gives "" for a file that is no log, and one name to the logs in which equal lines are the same event.
+func Join(ctx context.Context, earlier, added []artifacts.File, logOf func(artifacts.File) string) (j Joined, err error) {
+	var files, news []*version
+	intact := map[string]bool{}
+	for _, file := range earlier {
 		pin := file.Path + file.SHA256 // which an archive's members share
-		if _, checked := intact[pin]; !checked && file.SHA256 != "" {
-			intact[pin] = beginsWith(ctx, file.Path, file)
+		if _, checked := intact[pin]; !checked {
+			intact[pin] = file.SHA256 == "" || isIntact(ctx, file)
 		}
-		gone[i] = file.SHA256 != "" && !intact[pin]
+		files = append(files, &version{File: file, gone: !intact[pin]})
 	}
-	var others []artifacts.File
 	for _, file := range added {
-		copied := slices.IndexFunc(earlier, func(f artifacts.File) bool {
-			return f.SHA256 == file.SHA256 && f.Member == file.Member && (f.Path == file.Path || f.SHA256 != "" && filepath.Base(f.Path) == filepath.Base(file.Path))
-		})
-		grown := slices.IndexFunc(earlier, func(f artifacts.File) bool {
-			return f.Path == file.Path && f.Member == file.Member && (f.SHA256 == "" || intact[f.Path+f.SHA256])
-		})
-		switch {
-		case copied >= 0 && gone[copied]:
-			j.Files[copied].Path, gone[copied] = file.Path, false
-			j.Added = append(j.Added, earlier[copied].Name)
-		case copied >= 0:
-		case grown >= 0:
-			file.Name = earlier[grown].Name
-			j.Files[grown], j.Added = file, append(j.Added, file.Name)
-		default:
-			others = append(others, file)
+		if !slices.ContainsFunc(earlier, func(f artifacts.File) bool { f.Name = file.Name; return f == file }) {
+			news = append(news, &version{File: file, added: true})
 		}
 	}
-	// Rotated files come first, since each gives up a name that a new file may have.
-	others = slices.DeleteFunc(others, func(file artifacts.File) bool {
-		for i, old := range earlier {
-			if j.Files[i] == old && continues(ctx, file, old, gone[i]) {
-				if filepath.Base(file.Path) == filepath.Base(old.Path) {
-					file.Name = old.Name // its folder may be what names its service
-				} else {
-					file.Name = j.unused(path.Join(path.Dir(old.Name), filepath.Base(file.Path)))
-				}
-				j.Files[i], j.Added, gone[i] = file, append(j.Added, file.Name), false
-				return true
-			}
+	if len(news) > 0 {
+		c := compare(ctx, slices.Concat(files, news), logOf)
+		for _, file := range news {
+			files = c.place(ctx, files, file)
 		}
-		return false
-	})
-	for _, file := range others {
-		file.Name = j.unused(file.Name)
-		j.Files, j.Added = append(j.Files, file), append(j.Added, file.Name)
 	}
-	for i, file := range earlier {
-		if gone[i] {
-			j.Gone = append(j.Gone, file.Name)
+	nameApart(files)
+	for _, v := range files {
+		if j.Files = append(j.Files, v.File); v.added {
+			j.Added = append(j.Added, v.Name)
+		} else if v.gone {
+			j.Gone = append(j.Gone, v.Name)
 		}
 	}
 	switch {
@@ -90,36 +64,46 @@ func Join(ctx context.Context, earlier, added []artifacts.File) (Joined, error) 
 	return j, ctx.Err()
 }
 
-// continues reports whether a file is an earlier one at another path, with or without more
-// at its end: uploaded again, or renamed as auth.log is to auth.log.1.
-func continues(ctx context.Context, file, earlier artifacts.File, gone bool) bool {
-	if earlier.SHA256 == "" || earlier.Size == 0 || file.Size < earlier.Size || file.Member != "" || earlier.Member != "" {
-		return false
+// place puts a new file among the others.
+func (c comparison) place(ctx context.Context, files []*version, file *version) []*version {
+	// New files are not compared with each other, as they would not be at the start of a case.
+	settled := func(v *version) bool { return !v.added || v.replaces }
+	held := func(v *version) bool { return settled(v) && c.holds(ctx, file, v) }
+	if slices.ContainsFunc(files, func(v *version) bool { return settled(v) && c.holds(ctx, v, file) }) {
+		return files
 	}
-	was, is := filepath.Base(earlier.Path), filepath.Base(file.Path)
-	if !gone {
-		return file.Name == earlier.Name && beginsWith(ctx, file.Path, earlier)
+	at := slices.IndexFunc(files, held)
+	if at < 0 {
+		return append(files, file)
 	}
-	return file.SHA256 == earlier.SHA256 || strings.HasPrefix(is, strings.TrimSuffix(was, filepath.Ext(was))) && beginsWith(ctx, file.Path, earlier)
+	// The folder in a file's name may be what names its service.
+	if was := files[at].Name; path.Base(was) == path.Base(file.Name) || path.Dir(file.Name) == "." {
+		file.Name = path.Join(path.Dir(was), path.Base(file.Name))
+	}
+	file.replaces = true
+	return slices.Insert(slices.DeleteFunc(files, held), at, file)
 }
 
-// beginsWith reports whether the file at a path begins with the content that was pinned.
-func beginsWith(ctx context.Context, at string, pinned artifacts.File) bool {
-	pinned.Path = at
-	opened, err := Open(ctx, pinned, false)
+// nameApart puts a number before each new name that another file has.
+func nameApart(files []*version) {
+	taken := map[string]bool{}
+	for _, v := range files {
+		taken[v.Name] = taken[v.Name] || !v.added
+	}
+	for _, v := range files {
+		for n, name := 2, v.Name; v.added && taken[v.Name]; n++ {
+			v.Name = fmt.Sprintf("%d/%s", n, name)
+		}
+		taken[v.Name] = true
+	}
+}
+
+func isIntact(ctx context.Context, file artifacts.File) bool {
+	opened, err := Open(ctx, file, false)
 	if err == nil {
 		_ = opened.Close() // it was only read
 	}
 	return err == nil
-}
-
-// unused returns a name, with a number before it if one of the files has it.
-func (j Joined) unused(name string) string {
-	free := name
-	for n := 2; slices.ContainsFunc(j.Files, func(f artifacts.File) bool { return f.Name == free }); n++ {
-		free = fmt.Sprintf("%d/%s", n, name)
-	}
-	return free
 }
 
 // Reason says what was added, for the case's record.

@@ -22,20 +22,31 @@ func Add(ctx context.Context, to *sessions.SessionArtifactContext, paths ...stri
 		return runtime.Amendment{}, err
 	}
 	var earlier []artifacts.File
-	pasted := slices.DeleteFunc(slices.Clone(input.Sources), func(s alert.Source) bool { return !s.Pasted() })
-	logs := slices.DeleteFunc(input.Sources, alert.Source.Pasted)
-	for _, source := range logs {
-		earlier = append(earlier, source.File)
-	}
-	joined, err := inputs.Join(ctx, earlier, added)
-	for i, file := range joined.Files {
-		if i == len(logs) {
-			logs = append(logs, sourceOf(file))
-		} else if file != logs[i].File {
-			logs[i] = sourceOf(file)
+	var pasted []alert.Source
+	known := map[artifacts.File]alert.Source{}
+	for _, source := range input.Sources {
+		if !source.Pasted() {
+			earlier, known[source.File] = append(earlier, source.File), source
+		} else {
+			pasted = append(pasted, source)
 		}
 	}
-	input.Sources, input.Gone = append(logs, pasted...), joined.Gone
+	joined, err := inputs.Join(ctx, earlier, added, func(file artifacts.File) string {
+		if isSample(file.Path) {
+			return ""
+		}
+		return alert.Kind // a line says whose it is
+	})
+	input.Sources, input.Gone = nil, joined.Gone
+	for _, file := range joined.Files {
+		source, had := known[file]
+		if !had {
+			source = sourceOf(file)
+			pasted = slices.DeleteFunc(pasted, func(p alert.Source) bool { return !source.Sample && inputs.HasLines(ctx, file, pastedText(p)) })
+		}
+		input.Sources = append(input.Sources, source)
+	}
+	input.Sources = append(input.Sources, pasted...)
 	if input.Reading.Year != 0 && len(input.Gone) == 0 {
 		input.Reading.FirstMonth = firstMonth(input.Sources)
 	}

@@ -10,7 +10,9 @@ import (
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
+	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/incident"
+	"github.com/casebook/casebook/steps/incident/internal/calls"
 )
 
 // Add returns the amendment that gives an incident more files, folders or repositories as evidence.
@@ -46,7 +48,12 @@ func join(ctx context.Context, to *sessions.SessionArtifactContext, paths []stri
 	if err != nil {
 		return input, joined, err
 	}
-	joined, err = inputs.Join(ctx, input.Evidence, added)
+	joined, err = inputs.Join(ctx, input.Evidence, added, func(file artifacts.File) string {
+		if found, _ := identify(ctx, nil, calls.FileQuery{File: file}); found.Target != calls.LogsTarget { // the triage reports one that fails
+			return ""
+		}
+		return serviceOfLog(file.Name, input.Page.Service)
+	})
 	input.Evidence, input.Gone = joined.Files, joined.Gone
 	return input, joined, err
 }
