@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/casebook/casebook/runtime"
@@ -62,15 +63,26 @@ func TestAWithdrawnApprovalStaysWithdrawn(t *testing.T) {
 	}
 }
 
-func TestAQuestionIsRecordedWithItsPrivacy(t *testing.T) {
+func TestAQuestionsPrivacyHoldsForItAlone(t *testing.T) {
 	b := newBed(t, blameFirst)
-	b.toy().Answer = runtime.NewStep(transcripts.AnswerStep, func(*runtime.Scope) (looked, error) { return looked{}, nil })
+	var offline []bool
+	b.toy().Answer = runtime.NewStep(transcripts.AnswerStep, func(s *runtime.Scope) (looked, error) {
+		offline = append(offline, s.Offline())
+		return looked{}, nil
+	})
 	b.completes(b.start("a"))
-	asker := b.Runtime
-	asker.Offline, asker.NoThirdParty = true, true
-	_, err := asker.Ask(b.id, "on-call", "why?")
-	must(t, err)
-	if settings := b.completes(b.resume(runtime.Resumption{})).Start.Settings; !settings.Offline || !settings.NoThirdParty {
-		t.Errorf("another process answered it with %+v", settings)
+	plain, private := b.Runtime, b.Runtime
+	private.Offline, private.NoThirdParty = true, true
+	for _, by := range [][2]runtime.Runtime{{private, plain}, {private, private}, {plain, plain}} { // another process may answer
+		_, err := by[0].Ask(b.id, "on-call", "why?")
+		must(t, err)
+		state, err := by[1].Resume(t.Context(), b.id, runtime.Resumption{})
+		must(t, err)
+		if settings := state.Start.Settings; settings.Offline || settings.NoThirdParty {
+			t.Errorf("the case is left with %+v", settings)
+		}
+	}
+	if !slices.Equal(offline, []bool{true, true, false}) {
+		t.Errorf("the answers were offline: %v", offline)
 	}
 }

@@ -39,7 +39,8 @@ type Runtime struct {
 	// ModelClients are the program's own providers, by the name that a session's settings give.
 	ModelClients map[string]ModelClient
 	// Offline and NoThirdParty turn those settings on in each session that this
-	// runtime resumes, whatever it began with. Nothing turns them off again.
+	// runtime resumes, whatever it began with. They stay on, except that those of
+	// a question hold for that question alone.
 	Offline, NoThirdParty bool
 	// Recordings holds <name>.jsonl for each Recording that a session's settings may name.
 	Recordings fs.FS

@@ -76,6 +76,7 @@ type SessionArtifactContext struct {
 	evidence   map[artifacts.EvidenceID]artifacts.Evidence
 	offered    *offer
 	asking     bool
+	usual      transcripts.Settings // as they were before the question, which may narrow them
 	checkpoint checkpoints.Checkpoint
 
 	mu        sync.Mutex // guards what follows

@@ -160,7 +160,7 @@ func (c *SessionArtifactContext) resume(event transcripts.Event, resumed transcr
 	return nil
 }
 
-// restrict turns privacy settings on. Nothing turns them off.
+// restrict turns privacy settings on. Only the end of a question turns its own off.
 func (c *SessionArtifactContext) restrict(offline, noThirdParty bool) {
 	settings := &c.Start.Settings
 	settings.Offline, settings.NoThirdParty = settings.Offline || offline, settings.NoThirdParty || noThirdParty

@@ -33,6 +33,7 @@ func (c *SessionArtifactContext) ask(event transcripts.Event, asked transcripts.
 		return errors.New("it puts a question to a case that has not finished")
 	}
 	c.Questions = append(c.Questions, Question{QuestionAsked: asked, Time: event.Time})
+	c.usual = c.Start.Settings
 	c.restrict(asked.Offline, asked.NoThirdParty)
 	c.asking, c.Status, c.Step = true, Incomplete, transcripts.AnswerStep
 	return nil
@@ -42,5 +43,5 @@ func (c *SessionArtifactContext) ask(event transcripts.Event, asked transcripts.
 func (c *SessionArtifactContext) endQuestion(failure *transcripts.Failure) {
 	c.Asking().Failure = failure
 	c.forgetStep()
-	c.asking, c.Status, c.Step = false, Complete, ""
+	c.asking, c.Status, c.Step, c.Start.Settings = false, Complete, "", c.usual
 }

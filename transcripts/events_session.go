@@ -101,7 +101,7 @@ type ResumeStarted struct {
 	// RetryFailed starts again at the first step, and keeps the results of all
 	// calls but those that failed.
 	RetryFailed bool `json:"retry_failed,omitempty"`
-	// Offline and NoThirdParty turn those settings on for the rest of the session.
+	// Offline and NoThirdParty turn those settings on for the rest of the session, or of the question that it is answering.
 	Offline      bool `json:"offline,omitempty"`
 	NoThirdParty bool `json:"no_third_party,omitempty"`
 
@@ -138,7 +138,7 @@ type QuestionAsked struct {
 	Text string `json:"text"`
 	// ReportOnly says that another build made the artifacts, so that only their reports can be read.
 	ReportOnly bool `json:"report_only,omitempty"`
-	// Offline and NoThirdParty turn those settings on for the rest of the session.
+	// Offline and NoThirdParty turn those settings on until the question is answered.
 	Offline      bool `json:"offline,omitempty"`
 	NoThirdParty bool `json:"no_third_party,omitempty"`
 }
