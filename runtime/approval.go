@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -92,6 +93,8 @@ func (rt *Runtime) answer(id string, d Decision, event func(approval sessions.Ap
 	}
 	if err == nil {
 		err = session.Append("", data)
+	} else { // the answer that stands in the way may be this one, from a try that died before its sync
+		err = cmp.Or(session.Sync(), err)
 	}
 	return session.State, closeAfter(err, session)
 }

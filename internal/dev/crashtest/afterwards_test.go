@@ -13,12 +13,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/casebook/casebook/evals"
+	"github.com/casebook/casebook/internal/app/demos"
 	"github.com/casebook/casebook/internal/store/disk"
 	"github.com/casebook/casebook/internal/store/index"
 	"github.com/casebook/casebook/internal/store/purge"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/steps"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -116,6 +119,39 @@ func TestClosingIsDurableAndHappensOnce(t *testing.T) {
 			t.Errorf("it is durably closed %d times, as %+v", n, state.Closure)
 		}
 		_, err = abstainer(live).Audit(id, "")
+		must(t, err)
+	})
+}
+
+func TestRenewingIsDurableAndHappensOnce(t *testing.T) {
+	t.Parallel()
+	store := sessions.NewStore(t.TempDir())
+	dir, err := demos.Extract("deployment-regression", t.TempDir())
+	must(t, err)
+	request, _, err := evals.Load(t.Context(), dir)
+	must(t, err)
+	all := steps.All(steps.Config{})
+	state, err := (&runtime.Runtime{Store: store, Investigations: all}).Start(t.Context(), request)
+	must(t, err)
+	id, later := state.ID, time.Now().Add(2*runtime.DefaultApprovalTTL)
+	on := func(store *sessions.Store) *runtime.Runtime {
+		return &runtime.Runtime{Store: store, Investigations: all, Hooks: sessions.Hooks{Now: func() time.Time { return later }}}
+	}
+	breakEach(t, imageOf(t, store.Dir()), func(store *sessions.Store) error {
+		_, err := on(store).Renew(id, runtime.Renewal{By: "ana", Reason: "it still fails"})
+		if errors.Is(err, runtime.ErrNotExpired) { // the first try was written, and only its sync failed
+			return nil
+		}
+		return err
+	}, func(t *testing.T, live *sessions.Store, durable image) {
+		state, err := on(live).Replay(t.Context(), bytes.NewReader(durable[transcriptPath(id)]))
+		must(t, err)
+		if approval, _ := state.Approval(); len(approval.Renewals) != 1 || !approval.Expires.After(later) || approval.Decision != nil {
+			t.Errorf("what is durable is %+v", approval)
+		}
+		_, err = on(live).Decide(id, runtime.Decision{Approve: true, By: "ana", Reason: "go"})
+		must(t, err)
+		_, err = on(live).Audit(id, "")
 		must(t, err)
 	})
 }
