@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,11 @@ change does not affect is used again, and no action is repeated.`,
 			of, err := rt.Store.Read(id)
 			if err != nil {
 				return err
+			}
+			for _, flag := range []string{"rules", "blocklist", "allowlist", "current-rules"} {
+				if command.Flags().Changed(flag) && of.Start.Kind != alert.Kind {
+					return usage(fmt.Errorf("--%s is for an alert, and this case is of the kind %s", flag, of.Start.Kind))
+				}
 			}
 			request := runtime.Request{Settings: forked(of.Start.Settings, given, command.Flags())}
 			if installed {
