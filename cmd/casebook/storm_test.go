@@ -131,6 +131,64 @@ func TestAnAlertThatFlapsUnheardKeepsItsCase(t *testing.T) {
 	s.noted(id, "the alert is resolved")
 }
 
+func TestNotificationsMayComeInAnyOrder(t *testing.T) {
+	s := newBench(t).serve()
+	life := [][]string{
+		{"Slow checkout firing"}, {"Slow checkout firing", "Errors checkout firing"}, {"Slow checkout resolved", "Errors checkout resolved"},
+	}
+	for n, order := range [][]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
+		cases := map[string]bool{}
+		for _, i := range order {
+			_, id := s.notify(group(fmt.Sprint(n), demoStart.Add(time.Duration(n)*time.Second), slices.Clone(life[i])...))
+			cases[id] = true
+		}
+		if delete(cases, ""); len(cases) != 1 {
+			t.Fatalf("the order %v made the cases %v", order, cases)
+		}
+		for id := range cases {
+			s.noted(id, "the alert is resolved")
+		}
+	}
+}
+
+func TestALateEndDoesNotEndWhatHasFiredSince(t *testing.T) {
+	s := newBench(t).serve()
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	s.notify(group("a", demoStart.Add(5*time.Minute), "Slow checkout firing"))
+	s.notify(strings.Replace(group("a", demoStart, "Slow checkout resolved"), `"startsAt"`, `"endsAt":"2026-03-09T14:10:00Z","startsAt"`, 1))
+	if got, session := s.notify(group("a", demoStart.Add(5*time.Minute), "Slow checkout firing", "Errors checkout firing")); got != "repeated joined" || session != id {
+		t.Errorf("got %s in %s, and the case is %s", got, session, id)
+	}
+}
+
+func TestADeletedCaseStaysSoWhileItsAlertsFire(t *testing.T) {
+	b := newBench(t)
+	s := b.serve()
+	_, id := s.notify(group("a", demoStart, "Slow checkout firing"))
+	b.eventually("the queue is empty", func() bool { return strings.Contains(s.want(200, "GET /metrics", ""), "\ncasebook_queue_sessions 0\n") })
+	b.run("delete", id, "--yes")
+	for _, step := range [][2]string{
+		{group("a", demoStart, "Slow checkout firing"), "ignored"},
+		{group("a", demoStart, "Slow checkout firing", "Stuck mailer firing"), "ignored opened"},
+		{group("a", demoStart, "Slow checkout resolved", "Stuck mailer resolved"), "ignored resolved"},
+		{group("a", demoStart.Add(time.Minute), "Slow checkout firing"), "opened"},
+	} {
+		if got, session := s.notify(step[0]); got != step[1] || session == id {
+			t.Errorf("got %q in %s, want %q", got, session, step[1])
+		}
+	}
+}
+
+func TestAHugeGroupIsKnownInFull(t *testing.T) {
+	s := newBench(t).serve()
+	const alerts = 2500
+	for _, step := range [][2]string{{"firing", "opened"}, {"firing", "repeated"}, {"resolved", "resolved"}} {
+		if got, _ := s.notify(group("a", demoStart, slices.Repeat([]string{"Slow checkout " + step[0]}, alerts)...)); strings.Count(got, step[1]) != alerts {
+			t.Errorf("%d of %d alerts were %s", strings.Count(got, step[1]), alerts, step[1])
+		}
+	}
+}
+
 func TestAClosedCaseTakesInNoOtherGroup(t *testing.T) {
 	b := newBench(t)
 	s := b.serve("--evidence", b.incident[3])

@@ -83,7 +83,7 @@ func TestEverySenderIsHeardOnce(t *testing.T) {
 	stranger := b.serve("--tokens", b.tokens(), "CASEBOOK_GRAFANA_SECRET=g-secret", "CASEBOOK_PAGERDUTY_SECRET=p-secret")
 	s := stranger.as(token)
 
-	s.delivers("alertmanager", firing(1, "resolved"), "ignored")
+	s.delivers("alertmanager", firing(0, "resolved"), "ignored")
 	id := s.delivers("alertmanager", firing(1, "firing"), "opened")
 	s.delivers("alertmanager", firing(1, "resolved"), "resolved")
 	s.delivers("alertmanager", firing(1, "resolved"), "resolved")

@@ -61,14 +61,14 @@ func (f *follower) opened(home, session string, page incident.Page) {
 	f.recent = append(f.recent[max(len(f.recent)-kept+1, 0):], opening{home, session, page.Namespace, page.StartedAt})
 }
 
-// alongside returns the latest cases that began in a page's namespace at about its time.
-func (f *follower) alongside(page incident.Page) []opening {
+// alongside returns the latest cases of other groups that began in a page's namespace at about its time.
+func (f *follower) alongside(group string, page incident.Page) []opening {
 	const together = 10 * time.Minute
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(f.recent), func(o opening) bool {
 		elsewhere := o.namespace != page.Namespace && o.namespace != "" && page.Namespace != ""
-		return !f.Desk.Incident.Any() || page.Service == "" || elsewhere || o.began.Sub(page.StartedAt).Abs() > together
+		return !f.Desk.Incident.Any() || page.Service == "" || o.home == group || elsewhere || o.began.Sub(page.StartedAt).Abs() > together
 	})
 }
 
@@ -99,10 +99,7 @@ func (f *follower) work(ctx context.Context) {
 	defer working.Wait()
 	working.Go(func() { f.due.work(ctx, 1, f.attend) })
 	for tick := time.Tick(time.Hour); ; {
-		const abandoned = 30 * 24 * time.Hour
-		err := f.groups.Forget(func(e *groups.Episode) bool {
-			return !e.Resolved.IsZero() && time.Since(e.Resolved) > groups.Memory || time.Since(e.Heard) > abandoned
-		})
+		err := f.groups.UpdateEach(func(g *groups.Group) bool { return g.Expire(time.Now()) })
 		if err = errors.Join(err, f.groups.Each(f.takeUp)); err != nil {
 			f.Log.Error("some alert groups could not be read", "error", err)
 		}
@@ -156,8 +153,12 @@ func (f *follower) advance(ctx context.Context, home, id string) (time.Duration,
 		return 0, err
 	}
 	resolved := resolvedAt(all)
-	if !f.follows() && resolved.IsZero() && len(all) == 1 && len(all[0].Alerts) == 1 {
-		return 0, nil // the usual case, which needs no reading
+	if resolved.IsZero() && len(all) == 1 && len(all[0].Alerts) == 1 { // the usual case, which needs no reading until its first look
+		if !f.follows() {
+			return 0, nil
+		} else if wait := time.Until(all[0].Heard.Add(f.LookAgain)); wait > 0 {
+			return wait, nil
+		}
 	}
 	state, err := f.store.Read(id)
 	switch {

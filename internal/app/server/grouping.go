@@ -1,15 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/casebook/casebook/internal/app/delivery"
 	"github.com/casebook/casebook/internal/store/groups"
 	"github.com/casebook/casebook/runtime"
-	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/steps/incident"
 	"github.com/casebook/casebook/steps/incident/tools"
 )
@@ -18,123 +16,232 @@ const (
 	// joinWindow is how long after an episode's first alert another may begin and still join
 	// it. The evidence is read around the start, so a later one would not be looked into.
 	joinWindow = time.Hour
-	// maxAlerts bounds one episode. Further alerts belong to it without being listed.
-	maxAlerts = 2000
+	// maxAlerts is the size at which an episode takes no more.
+	maxAlerts = 50_000
 )
 
-// grouped takes a notification, all of whose alerts are of one group, and gives them one case.
-func (s *server) grouped(c *call, firings []tools.Firing) (all receipt, err error) {
-	name := firings[0].Group
-	known, err := s.groups.Read(name)
-	if err != nil {
-		return all, err
-	}
-	var link *groups.Episode
-	if fresh := unheard(known, firings); len(fresh) > 0 && s.joinable(known, firings, fresh) == nil {
-		if link, err = s.merge(c.Context(), name, tools.Lead(fresh).Page); err != nil {
-			return all, err
+// A notification lists the alerts of one group. Notifications may come twice, and in any order.
+type notification struct {
+	*server
+	call    *call
+	group   string
+	firings []tools.Firing
+
+	// members are the group's alerts by key, and fresh the firings that it lacks, earliest first.
+	members map[string]groups.Member
+	fresh   []tools.Firing
+
+	receipt receipt
+	touched []*groups.Episode
+}
+
+// take gives the new alerts one case: their group's, or else that of another group which
+// the evidence links them to, or else a new one.
+func (n *notification) take() error {
+	var others []opening
+	var episodes int
+	err := n.groups.Update(n.group, func(g *groups.Group) error {
+		n.compare(g)
+		into := n.joinable(g)
+		if into == nil && len(n.fresh) > 0 {
+			if others, episodes = n.follower.alongside(n.group, n.fresh[0].Page), len(g.Episodes); len(others) > 0 {
+				return nil // they may have to be waited for, and no lock is held for that
+			}
 		}
-	}
-	var touched []*groups.Episode
-	err = s.groups.Update(name, func(g *groups.Group) (err error) {
-		all.Alerts, touched, err = s.record(c, g, firings, link)
-		return err
+		return n.record(g, into)
 	})
-	for _, e := range touched {
+	if err == nil && len(others) > 0 {
+		err = n.merge(n.linked(others), episodes)
+	}
+	for _, e := range n.touched {
 		if err == nil {
-			err = s.noteResolved(e, c.author())
-			s.follower.wake(e.Home, e.Session, 0)
+			err = n.noteResolved(e, n.call.author())
+			n.follower.wake(e.Home, e.Session, 0)
 		}
 	}
-	return all, err
+	return err
 }
 
-// unheard returns the alerts that fire and that the group has not had.
-func unheard(g groups.Group, firings []tools.Firing) []tools.Firing {
-	return slices.DeleteFunc(slices.Clone(firings), func(f tools.Firing) bool {
-		e, _ := g.Find(f.Key)
-		return e != nil || f.Resolved
+// compare finds the alerts that are new to the group.
+func (n *notification) compare(g *groups.Group) {
+	n.members = g.Members()
+	n.fresh = slices.DeleteFunc(slices.Clone(n.firings), func(f tools.Firing) bool {
+		return f.Resolved || n.members[f.Key].Alert != nil || g.Strays[f.Key].Deleted
 	})
+	slices.SortStableFunc(n.fresh, func(a, b tools.Firing) int { return a.Page.StartedAt.Compare(b.Page.StartedAt) })
 }
 
-// joinable returns the episode that new alerts belong to, or nil. A notification lists the
-// whole group, so one that has none of an episode's alerts is of a later one, whose
+// joinable returns the group's episode that the new alerts belong to, or nil. A notification
+// lists the whole group, so one that has none of an episode's alerts is of a later one, whose
 // sender does not say when alerts resolve. An alert that flapped between two notifications
 // comes with a new start and no end, and is still the episode's.
-func (s *server) joinable(g groups.Group, firings, fresh []tools.Firing) *groups.Episode {
-	if len(g.Episodes) == 0 {
+func (n *notification) joinable(g *groups.Group) *groups.Episode {
+	if len(g.Episodes) == 0 || len(n.fresh) == 0 {
 		return nil
 	}
 	last := g.Episodes[len(g.Episodes)-1]
-	listed := slices.ContainsFunc(firings, func(f tools.Firing) bool {
-		e, _ := g.Find(f.Key)
-		again := alertOf(f)
-		return e == last || again.Name != "" && slices.ContainsFunc(last.Alerts, func(a groups.Alert) bool {
-			return a.Name == again.Name && a.Service == again.Service
-		})
-	})
-	if !listed || !last.Resolved.IsZero() || tools.Lead(fresh).Page.StartedAt.Sub(last.Alerts[0].StartedAt) > joinWindow {
+	named, services := map[[2]string]bool{}, map[string]bool{}
+	for _, a := range last.Alerts {
+		named[[2]string{a.Name, a.Service}], services[a.Service] = a.Name != "", true
+	}
+	listed := slices.ContainsFunc(n.firings, func(f tools.Firing) bool { return n.members[f.Key].Episode == last })
+	flapped := slices.ContainsFunc(n.firings, func(f tools.Firing) bool { return named[[2]string{alertOf(f).Name, f.Page.Service}] })
+	firing := slices.ContainsFunc(n.fresh, func(f tools.Firing) bool { return !overtaken(g, f) })
+	switch {
+	case n.fresh[0].Page.StartedAt.Sub(last.Alerts[0].StartedAt) > joinWindow || len(last.Alerts) >= maxAlerts:
+		return nil
+	case listed && !firing:
+		return last
+	case !listed && !flapped || !last.Resolved.IsZero():
 		return nil
 	}
-	// A case that will not look again takes no alert about another service, which nobody would then investigate.
-	if state, err := s.store.Read(last.Session); err == nil && (takenOver(state) || len(state.Amendments) >= maxLooks) && slices.ContainsFunc(fresh, func(f tools.Firing) bool {
-		known := slices.ContainsFunc(last.Alerts, func(a groups.Alert) bool { return a.Service == f.Page.Service })
-		return !known && incident.Link(state, f.Page.Service) == ""
-	}) {
+	var strangers []string
+	for _, f := range n.fresh {
+		if !services[f.Page.Service] {
+			strangers, services[f.Page.Service] = append(strangers, f.Page.Service), true
+		}
+	}
+	if len(strangers) > 0 && !n.takesIn(last.Session, strangers) {
 		return nil
 	}
 	return last
 }
 
-// record brings a group up to date. New alerts join its episode, or else the linked case, or else open one.
-func (s *server) record(c *call, g *groups.Group, firings []tools.Firing, link *groups.Episode) (outcomes []outcome, touched []*groups.Episode, err error) {
-	fresh, result := unheard(*g, firings), "joined"
-	var into *groups.Episode
-	if len(fresh) > 0 {
-		if into = s.joinable(*g, firings, fresh); into == nil {
-			if into = link; into == nil {
-				if into, result, err = s.openEpisode(c, fresh); err != nil {
-					return nil, nil, err
-				}
+// overtaken reports whether the end of a fresh alert has already been heard.
+func overtaken(g *groups.Group, f tools.Firing) bool {
+	_, ended := g.Strays[f.Key]
+	return ended
+}
+
+// takesIn is false of a case that will not look again, unless it already accounts for the
+// services. Nobody would investigate their alerts.
+func (s *server) takesIn(id string, services []string) bool {
+	state, err := s.store.Read(id)
+	return err != nil || !takenOver(state) && len(state.Amendments) < maxLooks ||
+		!slices.ContainsFunc(services, func(service string) bool { return incident.Link(state, service) == "" })
+}
+
+// linked returns an episode in the first of some cases whose evidence links it to the new alerts, or nil.
+func (n *notification) linked(others []opening) *groups.Episode {
+	// A sender gives up after ten seconds, and a case takes about one.
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(n.call.Context(), patience)
+	defer cancel()
+	for _, other := range others {
+		state, err := n.store.Read(other.session)
+		if err == nil && state.Report().Verdict == nil && n.cases.size() <= n.Workers {
+			for n.active(other.session) && ctx.Err() == nil {
+				time.Sleep(20 * time.Millisecond)
 			}
-			g.Episodes = append(g.Episodes, into)
+			state, err = n.store.Read(other.session)
 		}
-		slices.SortStableFunc(fresh, func(a, b tools.Firing) int { return a.Page.StartedAt.Compare(b.Page.StartedAt) })
-		for _, f := range fresh[:min(len(fresh), maxAlerts-len(into.Alerts))] {
-			into.Alerts = append(into.Alerts, alertOf(f))
+		if err != nil || state.Closure != nil {
+			continue
+		}
+		home, _ := n.groups.Read(other.home) // one that cannot be read has no episode
+		if e, because := home.Of(other.session), incident.Link(state, n.fresh[0].Page.Service); because != "" && e != nil && e.Resolved.IsZero() {
+			return &groups.Episode{Session: other.session, Home: other.home, Because: because}
 		}
 	}
-	for _, f := range firings {
-		one := outcome{Result: "repeated"}
-		e, i := g.Find(f.Key)
+	return nil
+}
+
+// merge records the notification, with its new alerts in the linked case unless that is nil
+// or has just ended. episodes is how many the group had when none of them was joinable.
+func (n *notification) merge(link *groups.Episode, episodes int) error {
+	record := func(g *groups.Group, mayLink bool) error {
+		n.compare(g)
+		var into *groups.Episode
+		if len(g.Episodes) != episodes { // another notification of the group came meanwhile
+			into = n.joinable(g)
+		}
+		if into == nil && mayLink && len(n.fresh) > 0 {
+			into, g.Episodes = link, append(g.Episodes, link)
+		}
+		return n.record(g, into)
+	}
+	if link == nil {
+		return n.groups.Update(n.group, func(g *groups.Group) error { return record(g, false) })
+	}
+	return n.groups.Merge(n.group, link.Home, link.Session, record)
+}
+
+// record brings the group up to date. New alerts join an episode of it, or open a case if that is nil.
+func (n *notification) record(g *groups.Group, into *groups.Episode) (err error) {
+	now, result, added := time.Now().UTC(), "joined", map[string]bool{}
+	if into == nil && len(n.fresh) > 0 {
+		if into, result, err = n.openEpisode(); err != nil {
+			return err
+		}
+		g.Episodes = append(g.Episodes, into)
+	}
+	for _, f := range n.fresh {
+		if !added[f.Key] {
+			a := alertOf(f)
+			a.Resolved = overtaken(g, f)
+			into.Alerts, n.members[f.Key], added[f.Key] = append(into.Alerts, &a), groups.Member{Alert: &a, Episode: into}, true
+			delete(g.Strays, f.Key)
+		}
+	}
+	for _, f := range n.firings {
+		m, one := n.members[f.Key], outcome{Result: "repeated"}
 		switch {
-		case slices.ContainsFunc(fresh, func(other tools.Firing) bool { return other.Key == f.Key }):
-			e, one.Result = into, result // which is "repeated" if the case was opened and the group not written
-		case e == nil: // it opened no case here, or did before groups were kept
-			one, err = s.open(c, occurrenceOf(f), true, nil)
-			if outcomes = append(outcomes, one); err != nil {
-				return nil, nil, err
+		case m.Alert == nil:
+			if one, err = n.stray(g, f, now); err != nil {
+				return err
 			}
+			n.receipt.Alerts = append(n.receipt.Alerts, one)
 			continue
 		case f.Resolved:
-			e.Alerts[i].Resolved, one.Result = true, "resolved"
+			m.Resolved, one.Result = true, "resolved"
+		case added[f.Key]:
+			one.Result = result // which is "repeated" if the case was opened and the group not written
 		}
-		one.Session, one.URL = e.Session, s.link(e.Session)
-		if outcomes = append(outcomes, one); (e == into || f.Resolved) && !slices.Contains(touched, e) {
-			touched = append(touched, e)
-		}
-	}
-	for _, e := range touched {
-		// An alert that the group no longer lists has been silenced, or has resolved unheard.
-		firing := slices.ContainsFunc(firings, func(f tools.Firing) bool {
-			of, i := g.Find(f.Key)
-			return of == e && !e.Alerts[i].Resolved
-		})
-		if e.Heard = time.Now().UTC(); !firing && e.Resolved.IsZero() {
-			e.Resolved = e.Heard
+		one.Session, one.URL = m.Episode.Session, n.link(m.Episode.Session)
+		if n.receipt.Alerts = append(n.receipt.Alerts, one); (added[f.Key] || f.Resolved) && !slices.Contains(n.touched, m.Episode) {
+			n.touched = append(n.touched, m.Episode)
 		}
 	}
-	return outcomes, touched, nil
+	for _, e := range n.touched {
+		if e.Heard = now; e.Resolved.IsZero() && n.ends(e, now) {
+			e.Resolved = now
+		}
+	}
+	return nil
+}
+
+// stray takes an alert that has no episode. A case that was deleted stays so.
+func (n *notification) stray(g *groups.Group, f tools.Firing, now time.Time) (one outcome, err error) {
+	if g.Strays[f.Key].Deleted {
+		g.KeepStray(f.Key, true, f.Resolved, now)
+		return outcome{Result: "ignored"}, nil
+	}
+	// It has resolved, and may have opened a case before groups were kept.
+	one, err = n.open(n.call, occurrenceOf(f), true, nil)
+	if !f.Page.StartedAt.IsZero() { // without a start, the next firing has the same key
+		g.KeepStray(f.Key, false, true, now)
+	}
+	return one, err
+}
+
+// ends reports whether the notification leaves an episode with no alert that fires. One
+// that it does not list has been silenced or has resolved unheard, unless the notification
+// is from before that alert began.
+func (n *notification) ends(e *groups.Episode, now time.Time) bool {
+	var written time.Time
+	for _, f := range n.firings {
+		if m := n.members[f.Key]; m.Episode == e && !m.Resolved {
+			return false
+		}
+		at := f.Page.StartedAt
+		if f.Resolved {
+			at = cmp.Or(f.EndedAt, now)
+		}
+		if at.After(written) {
+			written = at
+		}
+	}
+	return !slices.ContainsFunc(e.Alerts, func(a *groups.Alert) bool { return !a.Resolved && a.StartedAt.After(written) })
 }
 
 func alertOf(f tools.Firing) groups.Alert {
@@ -151,107 +258,16 @@ func occurrenceOf(f tools.Firing) occurrence {
 
 // openEpisode opens a case. Its id follows from the earliest alert, so if the server
 // dies before the group is written, the sender's retry finds the same case.
-func (s *server) openEpisode(c *call, fresh []tools.Firing) (*groups.Episode, string, error) {
-	lead := tools.Lead(fresh)
-	one, err := s.open(c, occurrenceOf(lead), false, func() (runtime.Request, error) { return s.incidentOf(c, lead.Page) })
+func (n *notification) openEpisode() (*groups.Episode, string, error) {
+	lead := tools.Lead(n.fresh)
+	one, err := n.open(n.call, occurrenceOf(lead), false, func() (runtime.Request, error) { return n.incidentOf(n.call, lead.Page) })
 	if err == nil {
-		s.follower.opened(lead.Group, one.Session, lead.Page)
+		n.follower.opened(n.group, one.Session, lead.Page)
 	}
-	return &groups.Episode{Session: one.Session, Home: lead.Group, Namespace: lead.Page.Namespace}, one.Result, err
+	return &groups.Episode{Session: one.Session, Home: n.group, Namespace: lead.Page.Namespace}, one.Result, err
 }
 
 func (s *server) incidentOf(c *call, page incident.Page) (runtime.Request, error) {
 	request, err := s.Desk.Incident.Request(c.Context(), page)
 	return s.Desk.WithSettings(request), err
-}
-
-// merge returns an episode in another group's case, if that fired at the same time and its
-// evidence links it to the page's service. Otherwise it returns nil.
-func (s *server) merge(ctx context.Context, group string, page incident.Page) (*groups.Episode, error) {
-	// A sender gives up after ten seconds, and a case takes about one.
-	const patience = 5 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for _, other := range s.follower.alongside(page) {
-		for s.firstRun(other.session) && s.cases.size() <= s.Workers && ctx.Err() == nil {
-			time.Sleep(20 * time.Millisecond)
-		}
-		state, err := s.store.Read(other.session)
-		if err != nil || other.home == group || state.Closure != nil {
-			continue
-		}
-		because := incident.Link(state, page.Service)
-		if because == "" {
-			continue
-		}
-		var joined *groups.Episode
-		err = s.groups.Update(other.home, func(g *groups.Group) error {
-			if e := g.Of(other.session); e != nil && e.Resolved.IsZero() {
-				joined = &groups.Episode{Session: e.Session, Home: e.Home, Because: because}
-				if !slices.Contains(e.Merged, group) {
-					e.Merged = append(e.Merged, group)
-				}
-			}
-			return nil
-		})
-		if joined != nil || err != nil {
-			return joined, err
-		}
-	}
-	return nil, nil
-}
-
-// firstRun reports whether a case is on its way to its first verdict.
-func (s *server) firstRun(id string) bool {
-	if !s.active(id) {
-		return false
-	}
-	state, err := s.store.Read(id)
-	return err == nil && state.Report().Verdict == nil
-}
-
-// episodes returns those of a case, in all its groups. The first is that of its home.
-func (s *server) episodes(home, session string) (all []*groups.Episode, err error) {
-	for names := []string{home}; len(names) > 0; names = names[1:] {
-		g, err := s.groups.Read(names[0])
-		if err != nil {
-			return nil, err
-		}
-		if e := g.Of(session); e != nil {
-			all, names = append(all, e), append(names, e.Merged...)
-		}
-	}
-	return all, nil
-}
-
-// resolvedAt is when the last of a case's episodes resolved, or zero if one has not.
-func resolvedAt(all []*groups.Episode) (last time.Time) {
-	for _, e := range all {
-		if e.Resolved.IsZero() {
-			return time.Time{}
-		} else if e.Resolved.After(last) {
-			last = e.Resolved
-		}
-	}
-	return last
-}
-
-// noteResolved tells a case once that all its alerts have resolved.
-func (s *server) noteResolved(e *groups.Episode, by string) error {
-	if e.Resolved.IsZero() {
-		return nil
-	}
-	all, err := s.episodes(e.Home, e.Session)
-	if err != nil || resolvedAt(all).IsZero() {
-		return err
-	}
-	key := "resolved"
-	if !s.follower.follows() {
-		key = delivery.OverKey // no recheck will have the last word
-	}
-	err = s.store.PostKeyedNote(e.Session, key, by, "The sender says that the alert is resolved.")
-	if _, deleted := errors.AsType[*sessions.NotFoundError](err); deleted {
-		return nil
-	}
-	return err
 }

@@ -24,7 +24,7 @@ type receipt struct {
 }
 
 type outcome struct {
-	// Result is joined for a new alert in a case that was open, and ignored for the end of a firing that opened no session here.
+	// Result is joined for a new alert in a case that was open, and ignored for one that has no case: it was deleted, or only its end was heard.
 	Result  string `json:"result" jsonschema:"enum=opened,enum=joined,enum=repeated,enum=resolved,enum=ignored"`
 	Session string `json:"session,omitempty"`
 	URL     string `json:"url,omitempty"`
@@ -98,10 +98,9 @@ func (s *server) page(c *call, body []byte) (receipt, error) {
 		return receipt{}, refuse(http.StatusBadRequest, "%v", err)
 	}
 	if len(firings) > 0 && firings[0].Key != "" {
-		for i := range firings { // a body that names no group is one
-			firings[i].Group = firings[0].Group
-		}
-		return s.grouped(c, firings)
+		n := notification{server: s, call: c, group: firings[0].Group, firings: firings} // a body that names no group is one
+		err := n.take()
+		return n.receipt, err
 	}
 	all := receipt{Alerts: []outcome{}}
 	for _, f := range firings {

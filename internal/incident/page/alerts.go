@@ -23,10 +23,10 @@ type group struct {
 }
 
 type alert struct {
-	Status, StartsAt    string
-	GeneratorURL        string
-	Labels, Annotations map[string]string
-	Values              map[string]any
+	Status, StartsAt, EndsAt string
+	GeneratorURL             string
+	Labels, Annotations      map[string]string
+	Values                   map[string]any
 }
 
 func (g group) notices() ([]Notice, error) {
@@ -58,6 +58,9 @@ func (g group) notice(sender Sender, a alert) (Notice, error) {
 		Sender: sender, Resolved: status == "resolved", Labels: a.Labels, Expression: a.expression(),
 		// The labels are what the sender's own fingerprint is made of.
 		Key: key(sender, g.OrgID, a.Labels, started.UnixMilli()), Group: key(sender, g.OrgID, g.GroupKey),
+	}
+	if n.Resolved {
+		n.EndedAt, _ = parseTime("endsAt", a.EndsAt) // it only orders notifications, so it is no reason to refuse one
 	}
 	if g.GroupKey == "" {
 		n.Group = n.Key

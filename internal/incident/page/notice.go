@@ -40,6 +40,8 @@ type Notice struct {
 	// Group is equal for alerts that the sender groups, such as one for each pod.
 	Group    string
 	Resolved bool
+	// EndedAt is when it resolved, if the sender says.
+	EndedAt time.Time
 	// Labels are the alert's. PagerDuty has none.
 	Labels map[string]string
 	// Expression is the PromQL of the alert's rule, if its link gives it. It is never run.

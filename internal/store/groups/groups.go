@@ -6,29 +6,23 @@
 package groups
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"hash/crc32"
-	"io/fs"
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
-
-	"github.com/casebook/casebook/internal/store/disk"
 )
 
-// Memory is how long a group that has resolved is kept, to know a late repeat.
-const Memory = 48 * time.Hour
+// How long an alert is remembered after it was last heard of.
+const (
+	resolvedMemory = 48 * time.Hour // to know a late repeat
+	firingMemory   = 30 * 24 * time.Hour
+)
 
-// A Group has its episodes, oldest first.
+// A Group is all that is known of one of a sender's groups.
 type Group struct {
-	Episodes []*Episode `json:"episodes"`
+	// Episodes come oldest first.
+	Episodes []*Episode `json:"episodes,omitempty"`
+	// Strays are the alerts that have no case, by their keys.
+	Strays map[string]Stray `json:"strays,omitempty"`
 }
 
 // An Episode is one time that a group fired, until it resolved.
@@ -40,7 +34,7 @@ type Episode struct {
 	// Merged lists the other groups that have joined the case.
 	Merged    []string `json:"merged,omitempty"`
 	Namespace string   `json:"namespace,omitempty"`
-	Alerts    []Alert  `json:"alerts"`
+	Alerts    []*Alert `json:"alerts"`
 	// Heard is when an alert last joined or resolved.
 	Heard time.Time `json:"heard"`
 	// Resolved is when the last alert did, and Done says that the case needs no more following.
@@ -59,14 +53,27 @@ type Alert struct {
 	Metrics   []string  `json:"metrics,omitempty"`
 }
 
-// Find returns the episode that has an alert, and its place there.
-func (g Group) Find(key string) (*Episode, int) {
+// A Stray is an alert whose case was deleted, or else one whose end was heard before it was.
+type Stray struct {
+	Deleted bool      `json:"deleted,omitempty"`
+	Expires time.Time `json:"expires"`
+}
+
+// A Member is an alert with its episode.
+type Member struct {
+	*Alert
+	Episode *Episode
+}
+
+// Members returns the alerts of all the episodes, by their keys.
+func (g Group) Members() map[string]Member {
+	members := map[string]Member{}
 	for _, e := range g.Episodes {
-		if i := slices.IndexFunc(e.Alerts, func(a Alert) bool { return a.Key == key }); i >= 0 {
-			return e, i
+		for _, a := range e.Alerts {
+			members[a.Key] = Member{a, e}
 		}
 	}
-	return nil, -1
+	return members
 }
 
 // Of returns the group's latest episode in a case, or nil.
@@ -79,86 +86,40 @@ func (g Group) Of(session string) *Episode {
 	return nil
 }
 
-// Store is the groups of one session store. Any number of processes may share it.
-type Store struct{ dir string }
-
-// Open touches nothing.
-func Open(store string) Store { return Store{filepath.Join(store, "groups")} }
-
-// path takes a name that is fit for a file, as a notice's group is.
-func (s Store) path(name string) string { return filepath.Join(s.dir, name+".json") }
-
-// Read returns a group, which is empty if it is unknown.
-func (s Store) Read(name string) (g Group, err error) {
-	content, err := os.ReadFile(s.path(name))
-	if err == nil {
-		err = json.Unmarshal(content, &g)
+// KeepStray remembers an alert that has no case.
+func (g *Group) KeepStray(key string, deleted, resolved bool, now time.Time) {
+	memory := firingMemory
+	if resolved {
+		memory = resolvedMemory
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return g, fmt.Errorf("read the alert group %s: %w", name, err)
+	if g.Strays == nil {
+		g.Strays = map[string]Stray{}
 	}
-	return g, nil
+	g.Strays[key] = Stray{Deleted: deleted, Expires: now.Add(memory).UTC()}
 }
 
-// Update changes a group while nobody else can, and keeps the change unless that fails.
-// change must not call Update.
-func (s Store) Update(name string, change func(*Group) error) error {
-	const stripes = 64
-	fsys := disk.For(filepath.Dir(s.dir))
-	if err := disk.MkdirAll(fsys, s.dir); err != nil {
-		return err
-	}
-	lock := flock.New(filepath.Join(s.dir, fmt.Sprint(crc32.ChecksumIEEE([]byte(name))%stripes, ".lock")), flock.SetPermissions(0o600))
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-
-	g, err := s.Read(name)
-	if err != nil {
-		return err
-	}
-	before, _ := json.Marshal(g) // strings and times always encode
-	if err := change(&g); err != nil {
-		return err
-	}
-	switch after, _ := json.Marshal(g); {
-	case bytes.Equal(before, after):
-		return nil
-	case len(g.Episodes) == 0:
-		return errors.Join(fsys.RemoveAll(s.path(name)), fsys.SyncDir(s.dir))
-	default:
-		return disk.Keep(fsys, s.path(name), bytes.NewReader(after))
-	}
-}
-
-// Each calls f with every group that can be read, and returns what went wrong.
-func (s Store) Each(f func(name string, g Group) error) error {
-	entries, err := os.ReadDir(s.dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if name, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
-			g, failed := s.Read(name)
-			if failed == nil {
-				failed = f(name, g)
+// Delete removes the episodes of some cases, and reports whether there were any. Of one that
+// still fires it keeps the keys, which are hashes, so that a repeat does not bring the case back.
+func (g *Group) Delete(sessions []string, now time.Time) bool {
+	had := len(g.Episodes)
+	g.Episodes = slices.DeleteFunc(g.Episodes, func(e *Episode) bool {
+		doomed := slices.Contains(sessions, e.Session)
+		if doomed && e.Resolved.IsZero() {
+			for _, a := range e.Alerts {
+				g.KeepStray(a.Key, true, a.Resolved, now)
 			}
-			err = errors.Join(err, failed)
 		}
-	}
-	return err
+		return doomed
+	})
+	return len(g.Episodes) < had
 }
 
-// Forget removes the episodes that doomed picks.
-func (s Store) Forget(doomed func(*Episode) bool) error {
-	return s.Each(func(name string, g Group) error {
-		if !slices.ContainsFunc(g.Episodes, doomed) {
-			return nil
-		}
-		return s.Update(name, func(g *Group) error {
-			g.Episodes = slices.DeleteFunc(g.Episodes, doomed)
-			return nil
-		})
+// Expire forgets what is long over, and reports whether anything was.
+func (g *Group) Expire(now time.Time) bool {
+	had := len(g.Episodes) + len(g.Strays)
+	g.Episodes = slices.DeleteFunc(g.Episodes, func(e *Episode) bool {
+		return !e.Resolved.IsZero() && now.Sub(e.Resolved) > resolvedMemory || now.Sub(e.Heard) > firingMemory
 	})
+	maps.DeleteFunc(g.Strays, func(_ string, s Stray) bool { return now.After(s.Expires) })
+	return len(g.Episodes)+len(g.Strays) < had
 }

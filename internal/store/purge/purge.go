@@ -77,12 +77,14 @@ func remove(store *sessions.Store, plan Plan) error {
 	if err != nil {
 		return err
 	}
+	ungroup := func() error {
+		return groups.Open(dir).UpdateEach(func(g *groups.Group) bool { return g.Delete(cases, time.Now()) })
+	}
 	for _, step := range []func() error{
 		func() error { return disk.Keep(fsys, filepath.Join(dir, recordName), bytes.NewReader(content)) },
-		func() error {
-			return groups.Open(dir).Forget(func(e *groups.Episode) bool { return slices.Contains(cases, e.Session) })
-		},
+		ungroup,
 		func() error { return store.Remove(cases...) },
+		ungroup, // for a group that joined a case during the first pass
 		func() error { return store.Remove(parts...) },
 		func() error { return removeBlobs(fsys, dir, plan.Blobs) },
 		func() error {

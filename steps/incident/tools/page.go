@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
@@ -25,6 +26,8 @@ type Firing struct {
 	// firing. Group is equal for alerts that the sender groups.
 	Key, Group string
 	Resolved   bool
+	// EndedAt is when it resolved, if the sender says.
+	EndedAt time.Time
 }
 
 // ReadFirings reads a JSON or YAML payload, which gives one firing, or the webhook
@@ -48,7 +51,7 @@ func (s Sources) readFirings(r io.Reader) ([]Firing, error) {
 	}
 	firings := make([]Firing, len(notices))
 	for i, n := range notices {
-		firings[i] = Firing{Page: pageOf(n), Key: n.Key, Group: n.Group, Resolved: n.Resolved}
+		firings[i] = Firing{Page: pageOf(n), Key: n.Key, Group: n.Group, Resolved: n.Resolved, EndedAt: n.EndedAt}
 	}
 	return firings, nil
 }
