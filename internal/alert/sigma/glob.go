@@ -7,7 +7,7 @@ import (
 	"github.com/casebook/casebook/internal/alert/sigma/literal"
 )
 
-// A glob is the check for text, with or without wildcards.
+// A glob is the check for text with wildcards, or in one letter case.
 type glob struct {
 	segments []segment // the stretches between stars; there is at least one
 	cased    bool
@@ -19,10 +19,26 @@ type segment [][]byte
 // openEnd is the empty stretch beyond a star at either end.
 var openEnd = segment{nil}
 
-func newGlob(t template, m modifiers) *glob {
+// A plainText is the check for text in any letter case with no wildcard inside it,
+// as nearly all of a rule's values are. It is much smaller than a glob.
+type plainText literal.Literal
+
+func (t *plainText) passes(_ *Matcher, v value) bool { return (*literal.Literal)(t).In(v.folded) }
+
+func (t *plainText) needs(field int) needs { return needs{newClause(field, literal.Literal(*t))} }
+
+func newTextCheck(t template, m modifiers) check {
 	if !m.cased {
 		t.text = literal.Fold(t.text)
 	}
+	if m.cased || t.wild || t.text == "" {
+		return newGlob(t, m)
+	}
+	return &plainText{Text: t.text, AtStart: !m.openStart, AtEnd: !m.openEnd}
+}
+
+// newGlob takes a template that is already folded, unless its case counts.
+func newGlob(t template, m modifiers) *glob {
 	g := &glob{cased: m.cased, segments: make([]segment, 0, 3)}
 	if m.openStart {
 		g.segments = append(g.segments, openEnd)

@@ -109,7 +109,7 @@ func (p *parser) parseValue(value string, m modifiers) ([]check, error) {
 	for i, v := range variants {
 		switch m.kind {
 		case "":
-			checks[i] = newGlob(v, m)
+			checks[i] = newTextCheck(v, m)
 		case "re":
 			checks[i], err = p.newRegexpCheck(v.text, m)
 		case "cidr":

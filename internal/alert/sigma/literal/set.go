@@ -100,7 +100,7 @@ func (s *Set) Find(text []byte, f *Found) []int32 {
 		}
 	}
 	for _, id := range s.few {
-		if s.literals[id].in(text) {
+		if s.literals[id].In(text) {
 			f.add(id)
 		}
 	}
@@ -110,8 +110,8 @@ func (s *Set) Find(text []byte, f *Found) []int32 {
 	return f.ids
 }
 
-// in searches for a literal that is anchored at one end or none.
-func (l *Literal) in(text []byte) bool {
+// In reports whether the literal stands in text.
+func (l *Literal) In(text []byte) bool {
 	switch {
 	case l.AtStart:
 		return l.at(text, 0)
