@@ -119,7 +119,7 @@ var remedies = map[string]string{
 	"code_secret":               "Read those files, and change any credential in them that is real.",
 	"dmarc_partial":             "Raise the DMARC record's pct to 100.",
 	"spf_neutral":               "End the SPF record with -all or ~all.",
-	"private_address_published": "Move the names of private addresses to an internal zone.",
+	"private_address_published": "If a public resolver (--resolver) gives these private addresses too, move their names to an internal zone.",
 	"exposed_service":           "Confirm from outside that the port is open, and put it behind a firewall or VPN.",
 	"known_cve":                 "Compare the running versions with the CVEs; a distribution may have patched them without changing the version.",
 	"mail_spoofable":            "Publish a DMARC policy, read its reports, and then raise it to quarantine or reject.",

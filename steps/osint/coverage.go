@@ -52,6 +52,9 @@ func (c *collector) report(model *artifacts.ModelUse) artifacts.Report {
 	}
 	unchecked, gaps := c.unchecked()
 	checks = slices.Concat(checks, cut, gaps, c.unfed())
+	if unread := c.records().of(record.UnreadSPF); len(unread) > 0 {
+		checks = append(checks, artifacts.Check{Name: "SPF includes", State: artifacts.Skipped, Reason: "the DNS gave no answer for " + text.Some(unread.data(), 3)})
+	}
 	if v6 := c.records().of(record.AAAA).addresses(c.Domain); len(v6) > 0 {
 		checks = append(checks, artifacts.Check{Name: "IPv6 services", State: artifacts.Skipped, Reason: "InternetDB knows only IPv4 addresses (" + text.Some(v6, 3) + ")"})
 	}

@@ -96,7 +96,7 @@ func (j *judge) hosts() {
 	}
 	live := j.records.of(record.A, record.AAAA)
 	if inside := live.where(func(r record.Record) bool { return private(r.Data) }); len(inside) > 0 {
-		j.find("private_address_published", artifacts.Low, j.domain, inside, "The public DNS gives a private address for %s.", text.Some(inside.subjects(), 5))
+		j.find("private_address_published", artifacts.Low, j.domain, inside, "The resolver gives a private address for %s.", text.Some(inside.subjects(), 5))
 	}
 	if left := live.where(func(r record.Record) bool { return forgotten(r.Subject, j.domain) && !private(r.Data) }); len(left) > 0 {
 		j.find("forgotten_host", artifacts.Low, j.domain, left, "Names that suggest an old or test system still resolve: %s.", text.Some(left.subjects(), 5))

@@ -22,10 +22,7 @@ func (j *judge) mail() {
 	j.dmarc(own)
 }
 
-func isSPF(r record.Record) bool {
-	version, _, _ := strings.Cut(r.Data, " ")
-	return r.Kind == record.TXT && strings.EqualFold(version, "v=spf1")
-}
+func isSPF(r record.Record) bool { return r.Kind == record.TXT && record.IsSPF(r.Data) }
 
 func (j *judge) spf(own records) {
 	policies, answered := own.where(isSPF), slices.Concat(own.of(record.TXT), own.lacking(record.TXT))
@@ -36,28 +33,33 @@ func (j *judge) spf(own records) {
 	case len(policies) > 1:
 		j.find("spf_invalid", artifacts.Low, j.domain, policies, "%s has more than one SPF record, which receivers treat as an error.", j.domain)
 	default:
-		switch term := lastResort(policies[0].Data); term {
-		case "+all", "all":
-			j.find("spf_allows_anyone", artifacts.High, j.domain, policies,
-				"The SPF record of %s has %s, so mail from any server on the internet passes as its own.", j.domain, term)
-		case "?all", "":
-			j.find("spf_neutral", artifacts.Low, j.domain, policies, "The SPF record of %s takes no view of servers that it does not list.", j.domain)
-		}
+		j.spfPolicy(policies)
 	}
 }
 
-// lastResort returns the term that decides on a server which no other matches:
-// the first "all", or else a redirect.
-func lastResort(policy string) (term string) {
-	for word := range strings.FieldsSeq(strings.ToLower(policy)) {
-		if strings.TrimLeft(word, "+-~?") == "all" {
-			return word
-		}
-		if strings.HasPrefix(word, "redirect=") {
-			term = word
+// spfPolicy judges the domain's one policy, with those that it leads to.
+func (j *judge) spfPolicy(own records) {
+	delegated := j.records.of(record.DelegatedSPF)
+	for _, r := range slices.Concat(own, delegated) {
+		if all := record.ParseSPF(r.Data).All; all == "+all" || all == "all" {
+			cited, where := own, "has "+all
+			if r.Subject != j.domain {
+				cited, where = slices.Concat(own, delegated), "leads to that of "+r.Subject+", which has "+all
+			}
+			j.find("spf_allows_anyone", artifacts.High, j.domain, cited,
+				"The SPF record of %s %s, so mail from any server on the internet passes as its own.", j.domain, where)
+			return
 		}
 	}
-	return term
+	cited, policy := own, record.ParseSPF(own[0].Data)
+	for range delegated { // which bounds a loop of redirects
+		if next := delegated.about(policy.Redirect); policy.Redirect != "" && len(next) > 0 {
+			cited, policy = slices.Concat(cited, next), record.ParseSPF(next[0].Data)
+		}
+	}
+	if policy.Redirect == "" && (policy.All == "" || policy.All == "?all") {
+		j.find("spf_neutral", artifacts.Low, j.domain, cited, "The SPF record of %s takes no view of servers that it does not list.", j.domain)
+	}
 }
 
 // dmarc is what protects the From line that a person sees. SPF alone does not.

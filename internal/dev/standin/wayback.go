@@ -25,7 +25,10 @@ func matchingRows(world World, r *http.Request) (rows []row) {
 	for _, c := range world.Captures {
 		page, err := url.Parse(c.URL)
 		if err == nil && (urlKey(page) == urlKey(&url.URL{Host: asked}) || r.FormValue("matchType") == "domain" && within(page.Hostname(), asked)) {
-			rows = append(rows, row{"urlkey": urlKey(page), "timestamp": c.Time.UTC().Format("20060102150405"), "original": c.URL, "statuscode": strconv.Itoa(c.Status)})
+			rows = append(rows, row{
+				"urlkey": urlKey(page), "timestamp": c.Time.UTC().Format("20060102150405"), "original": c.URL, "statuscode": strconv.Itoa(c.Status),
+				"mimetype": cmp.Or(c.Type, "unk"), "digest": cmp.Or(c.Digest, "-"),
+			})
 		}
 	}
 	slices.SortFunc(rows, func(a, b row) int {

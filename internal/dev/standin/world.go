@@ -37,6 +37,8 @@ type Capture struct {
 	Time   time.Time
 	URL    string
 	Status int
+	// Type is its media type, and Digest stands for its content. Either may be empty.
+	Type, Digest string
 }
 
 // A Certificate is an entry in the transparency logs.
@@ -112,12 +114,12 @@ func Demo() World {
 			{Repository: "example-org/internal", Path: "hosts.ini", Fragment: "db." + Domain, Private: true},
 		},
 		Captures: []Capture{
-			{day(2014, 8, 2), "http://" + Domain + "/", 200},
-			{day(2026, 2, 11), "https://www." + Domain + "/", 200},
-			{day(2019, 3, 9), "https://" + Domain + "/about", 200},
-			{day(2022, 1, 5), "https://" + Domain + "/.git/config", 404},
-			{day(2019, 6, 14), "http://staging-old." + Domain + "/", 200},
-			{day(2019, 6, 14), "http://staging-old." + Domain + "/.env", 200},
+			{Time: day(2014, 8, 2), URL: "http://" + Domain + "/", Status: 200},
+			{Time: day(2026, 2, 11), URL: "https://www." + Domain + "/", Status: 200},
+			{Time: day(2019, 3, 9), URL: "https://" + Domain + "/about", Status: 200},
+			{Time: day(2022, 1, 5), URL: "https://" + Domain + "/.git/config", Status: 404},
+			{Time: day(2019, 6, 14), URL: "http://staging-old." + Domain + "/", Status: 200},
+			{Time: day(2019, 6, 14), URL: "http://staging-old." + Domain + "/.env", Status: 200},
 		},
 		Certificates: []Certificate{
 			{day(2019, 4, 2), []string{"staging-old." + Domain}, true},

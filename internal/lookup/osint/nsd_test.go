@@ -138,7 +138,7 @@ func TestRecordsFromNSD(t *testing.T) {
 	resolver := osint.NewResolver(startNSD(t, testZone+"larkspur.cdn.example. A 198.51.100.10\n"+big.String()))
 	const policy, issuer = "dmarc tidy.example v=DMARC1; p=reject; sp=none\n", "caa tidy.example issue ca.example\n"
 	for name, want := range map[string]string{
-		domain:           demoRecords,
+		domain:           demoRecords + "\nunread_spf @ _spf.google.com",
 		"absent.example": "no_name absent.example",
 		"tidy.example": "a tidy.example 192.0.2.1\n" + issuer + policy + "mx tidy.example .\n" + lacks("tidy.example", "aaaa", "cname", "ds", "ns", "soa") + `
 			txt tidy.example say "café" \ \u001b[2J

@@ -52,10 +52,38 @@ func (r *Resolver) Records(ctx context.Context, domain string) (record.Result, e
 		}
 		parts[i] = p
 	}
+	if txt := answers[slices.Index(kinds, record.TXT)]; slices.ContainsFunc(txt.data, record.IsSPF) {
+		parts = append(parts, r.delegatedSPF(ctx, txt))
+	}
 	if err := found.merge(parts...); err != nil {
 		return record.Result{}, err
 	}
 	return found.result(), nil
+}
+
+// maxSPFLookups is the most that a receiver makes, by RFC 7208.
+const maxSPFLookups = 10
+
+// delegatedSPF finds the policies that a domain's own includes or redirects to.
+func (r *Resolver) delegatedSPF(ctx context.Context, own answer) part {
+	p, asked := part{name: "spf"}, []string{own.name}
+	for policies := slices.Clone(own.data); len(policies) > 0; policies = policies[1:] {
+		for _, name := range record.ParseSPF(policies[0]).Delegates() {
+			if slices.Contains(asked, name) || len(asked) > maxSPFLookups {
+				continue
+			}
+			a := r.ask(ctx, name, dns.TypeTXT)
+			if a.err != nil { // which is another's zone, so the domain's own answers stand
+				p.source = a.source()
+				p.add(record.UnreadSPF, own.name, name)
+				return p
+			}
+			a.data = slices.DeleteFunc(a.data, func(txt string) bool { return !record.IsSPF(txt) })
+			a.addTo(&p.sheet, record.DelegatedSPF, name)
+			asked, policies = append(asked, name), append(policies, a.data...)
+		}
+	}
+	return p
 }
 
 func (r *Resolver) askFor(ctx context.Context, domain string, kind record.Kind) answer {

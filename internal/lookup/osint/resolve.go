@@ -158,13 +158,13 @@ func (s *survey) check(ctx context.Context, name string, found *sheet) error {
 		return h.err()
 	}
 	if name != s.domain {
-		switch w := s.wildcard(ctx, parent(name)); {
+		switch w := s.beside(ctx, name, h); {
 		case w.err != nil:
 			return w.err
 		case w.explains(h):
 			w.addTo(found)
 			return nil
-		case w.shifting && w.aliased == (len(h.v4.aliases) > 0):
+		case w.mayExplain(h):
 			w.addTo(found)
 			return errShifting
 		default:

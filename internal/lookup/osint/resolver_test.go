@@ -135,6 +135,30 @@ func TestAWildcardThatVariesInventsNothing(t *testing.T) {
 	expect(t, result, "wildcard @ *.@\ngap www.@\ngap a.b.@\nomitted 2")
 }
 
+func TestARotatingWildcardIsNoHost(t *testing.T) {
+	// Each rule gives the address for the nth random name. The name www gets .200.
+	for name, rule := range map[string]func(n int32) byte{
+		"after three alike":   func(n int32) byte { return byte(1 + n/4) },
+		"after it is sampled": func(n int32) byte { return byte(1 + n/17*199) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var probes atomic.Int32
+			resolver := misbehaving(t, func(_, reply *dns.Msg) bool {
+				if q := reply.Question[0]; strings.HasPrefix(q.Name, "www.") {
+					giveAddress(reply, 200)
+				} else if q.Qtype == dns.TypeA {
+					giveAddress(reply, rule(probes.Add(1)))
+				}
+				return true
+			})
+			result, _ := resolver.Resolve(t.Context(), domain, []string{"www"})
+			if count(result, record.A) > 0 || count(result, record.Wildcard) != 1 {
+				t.Error(facts(t, result))
+			}
+		})
+	}
+}
+
 func TestANameIsUncheckedIfTheProbesFail(t *testing.T) {
 	resolver := misbehaving(t, func(_, reply *dns.Msg) bool {
 		if giveAddress(reply, 1); !strings.HasPrefix(reply.Question[0].Name, "www.") {

@@ -34,6 +34,10 @@ func wording(kind record.Kind) (sentence string, confidence float64) {
 		return "$subject is an alias of $datum, which does not exist", 1
 	case record.DMARC:
 		return "_dmarc.$subject TXT $datum", 1
+	case record.DelegatedSPF:
+		return "$subject TXT $datum", 1
+	case record.UnreadSPF:
+		return "the SPF record of $subject leads to $datum, for which the DNS gave no answer", 1
 	case record.Registrar:
 		return "$subject has the registrar $datum", 1
 	case record.Created:

@@ -227,6 +227,28 @@ func TestWaybackPaths(t *testing.T) {
 	}
 }
 
+func TestWaybackSeesThroughACatchAll(t *testing.T) {
+	world, at := standin.World{Domain: domain}, time.Date(2020, 1, 2, 0, 0, 0, 0, time.UTC)
+	for _, c := range [][3]string{
+		{"@/", "text/html", "HOME"}, {"@/admin", "text/html", "HOME"},
+		{"shop.@/.env", "text/html", "A"}, {"shop.@/jenkins", "text/html", "B"}, {"shop.@/db.sql", "text/plain", "C"},
+		{"app.@/admin", "text/html", "D"}, {"app.@/phpmyadmin", "text/html", "D"},
+		{"old.@/admin", "text/html", "E"}, {"old.@/admin/", "text/html", "E"}, {"old.@/.git/", "text/html", "F"},
+	} {
+		address := "http://" + strings.Replace(c[0], "@", domain, 1)
+		world.Captures = append(world.Captures, standin.Capture{Time: at, URL: address, Status: 200, Type: c[1], Digest: c[2]})
+	}
+	var got []string
+	for _, r := range lookup(t, serving(t, world).Wayback, domain).Records {
+		if r.Kind == record.ArchivedPath {
+			got = append(got, strings.Replace(r.Data, domain, "@", 1))
+		}
+	}
+	if want := "old.@/.git/ old.@/admin old.@/admin/ shop.@/db.sql"; strings.Join(got, " ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
+}
+
 func TestWaybackOfAnExcludedSite(t *testing.T) {
 	s := replacing(t, "CASEBOOK_WAYBACK_URL", saying(403, "AccessControlException: Blocked Site Error"))
 	if _, err := s.Wayback.Lookup(t.Context(), domain); err == nil || !strings.Contains(err.Error(), "excluded") {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,14 +24,21 @@ const (
 	captureTime     = "20060102150405"
 )
 
-// tellingPath matches, in a lower-case path, what is seldom meant to be public:
-// dot files, dumps and keys, configuration, and consoles. Go and the archive's
-// Java read it alike.
-const tellingPath = `(/\.(env|git|svn|hg|aws|ssh|htpasswd|npmrc|ds_store)([./].*)?` +
-	`|\.(sql|sqlite|dump|bak|old|swp|key|p12|pfx|kdbx|tfstate|log)(\.(gz|zip))?` +
-	`|/(backups?|dump|db|site|www)\.(zip|tar|tgz|tar\.gz|7z|rar)` +
-	`|/(id_rsa|wp-config\.php|web\.config|phpinfo\.php|docker-compose\.ya?ml|(credentials|secrets)\.(json|ya?ml|xml))` +
-	`|/(admin|phpmyadmin|actuator|actuator/env|actuator/heapdump|server-status|jenkins|swagger-ui(\.html)?|graphiql|backups?)/?)`
+// These match, in a lower-case path, what is seldom meant to be public. Go and the
+// archive's Java read them alike.
+const (
+	// tellingFile is a dot file, a dump, a key or configuration.
+	tellingFile = `/\.(env|git|svn|hg|aws|ssh|htpasswd|npmrc|ds_store)([./].*)?` +
+		`|\.(sql|sqlite|dump|bak|old|swp|key|p12|pfx|kdbx|tfstate|log)(\.(gz|zip))?` +
+		`|/(backups?|dump|db|site|www)\.(zip|tar|tgz|tar\.gz|7z|rar)` +
+		`|/(id_rsa|wp-config\.php|web\.config|docker-compose\.ya?ml|(credentials|secrets)\.(json|ya?ml|xml))`
+	// tellingPage is a console, or a folder's listing.
+	tellingPage = `/(\.(git|svn|hg|aws|ssh)|phpinfo\.php|admin|phpmyadmin|actuator|actuator/env|actuator/heapdump|server-status|jenkins|swagger-ui(\.html)?|graphiql|backups?)/?`
+	tellingPath = `(` + tellingFile + `|` + tellingPage + `)`
+)
+
+// captureFields are the columns that are asked for.
+const captureFields = "timestamp,original,statuscode,mimetype,digest"
 
 type archive struct{ *fetch.Service }
 
@@ -56,19 +64,57 @@ func (a archive) lookup(ctx context.Context, domain string, found *sheet) error 
 		return url.Values{"matchType": {"domain"}, "collapse": {"urlkey"}, "filter": filters, "limit": {capturesPerPage}, "showResumeKey": {"true"}}
 	}
 	telling := regexp.MustCompile(tellingPath + "$")
+	var first, last capture
+	var paths []capture
 
-	ask(&parts[0], url.Values{"limit": {"1"}}, func(s *sheet, c capture) { s.addDate(record.FirstCapture, domain, c.at) })
-	ask(&parts[1], url.Values{"limit": {"-1"}, "fastLatest": {"true"}}, func(s *sheet, c capture) { s.addDate(record.LastCapture, domain, c.at) })
+	ask(&parts[0], url.Values{"limit": {"1"}}, func(s *sheet, c capture) {
+		first = c
+		s.addDate(record.FirstCapture, domain, c.at)
+	})
+	ask(&parts[1], url.Values{"limit": {"-1"}, "fastLatest": {"true"}}, func(s *sheet, c capture) {
+		last = c
+		s.addDate(record.LastCapture, domain, c.at)
+	})
 	// Only a URL's first capture is listed, which is no latest sighting.
 	ask(&parts[2], listing(`urlkey:[^/]*/`), func(s *sheet, c capture) { s.addSubdomain(domain, c.host, time.Time{}) })
 	ask(&parts[3], listing("statuscode:200", `urlkey:[^?]*`+tellingPath+`(\?.*)?`), func(s *sheet, c capture) {
 		if _, inside := below(domain, c.host); (inside || c.host == domain) && c.status == "200" && telling.MatchString(strings.ToLower(c.path)) {
-			s.addAt(record.ArchivedPath, domain, c.host+c.path, c.at)
+			paths = append(paths, c)
 			s.addSubdomain(domain, c.host, time.Time{})
 		}
 	})
 	wg.Wait()
+	for _, c := range withoutCatchAll(paths, first, last) {
+		parts[3].source = a.page(c)
+		parts[3].addAt(record.ArchivedPath, domain, c.host+c.path, c.at)
+	}
 	return found.merge(parts...)
+}
+
+// withoutCatchAll drops the captures of a site that answers every path with a page.
+// Such a site shows itself by a page in place of a file, or by the same page at the
+// home address or under two names. Whatever else it served is kept.
+func withoutCatchAll(paths []capture, homes ...capture) []capture {
+	page := regexp.MustCompile(tellingPage + "$")
+	names := map[string]string{} // by digest
+	for _, home := range homes {
+		names[home.digest] = "/"
+	}
+	catchAll := map[string]bool{} // by host
+	for _, c := range paths {
+		if !c.isPage {
+			continue
+		}
+		lower := strings.ToLower(c.path)
+		earlier, seen := names[c.digest]
+		if !page.MatchString(lower) || seen && c.digest != "" && earlier != path.Base(lower) {
+			catchAll[c.host] = true
+		}
+		if !seen {
+			names[c.digest] = path.Base(lower)
+		}
+	}
+	return slices.DeleteFunc(paths, func(c capture) bool { return c.isPage && catchAll[c.host] })
 }
 
 // A capture is one archived page. Its query and path parameters, which often
@@ -76,12 +122,19 @@ func (a archive) lookup(ctx context.Context, domain string, found *sheet) error 
 type capture struct {
 	at                 time.Time
 	host, path, status string
+	digest             string // of its content, or empty
+	isPage             bool   // its content is HTML
+}
+
+// page is where the archive shows a capture.
+func (a archive) page(c capture) string {
+	return fmt.Sprintf("%s/web/%s/%s%s", strings.TrimSuffix(a.Endpoint(), "/"), c.at.Format(captureTime), c.host, c.path)
 }
 
 // each reads the pages of one query. A record's source is its archived page.
 func (a archive) each(ctx context.Context, query url.Values, found *sheet, read func(*sheet, capture)) error {
 	query.Set("output", "json")
-	query.Set("fl", "timestamp,original,statuscode")
+	query.Set("fl", captureFields)
 	for range maxCapturePages {
 		var captures []capture
 		var resume, asked string
@@ -94,7 +147,7 @@ func (a archive) each(ctx context.Context, query url.Values, found *sheet, read 
 			return err
 		}
 		for _, c := range captures {
-			found.source = fmt.Sprintf("%s/web/%s/%s%s", strings.TrimSuffix(a.Endpoint(), "/"), c.at.Format(captureTime), c.host, c.path)
+			found.source = a.page(c)
 			read(found, c)
 		}
 		if found.source = asked; resume == "" {
@@ -115,7 +168,7 @@ func readCaptures(r fetch.Reply) (captures []capture, resume string, err error) 
 		return nil, "", refusal
 	}
 	var rows [][]string
-	if r.JSON(&rows) != nil || rows == nil || len(rows) > 0 && !slices.Equal(rows[0], []string{"timestamp", "original", "statuscode"}) {
+	if r.JSON(&rows) != nil || rows == nil || len(rows) > 0 && (len(rows[0]) < 3 || !strings.HasPrefix(captureFields, strings.Join(rows[0], ","))) {
 		return nil, "", errShape
 	}
 	if n := len(rows); n > 2 && len(rows[n-2]) == 0 && len(rows[n-1]) == 1 {
@@ -125,15 +178,19 @@ func readCaptures(r fetch.Reply) (captures []capture, resume string, err error) 
 		rows = rows[:n-2]
 	}
 	for _, row := range rows[min(1, len(rows)):] {
-		if len(row) != 3 {
+		if len(row) != len(rows[0]) {
 			return nil, "", errShape
 		}
+		row = append(row, "", "") // the type and the digest can be done without
 		// Crawlers have stored every sort of broken URL and date.
 		at, badTime := time.Parse(captureTime, row[0])
 		page, badURL := url.Parse(row[1])
 		if badTime == nil && badURL == nil && len(row[1]) <= maxDatum {
-			path, _, _ := strings.Cut(page.EscapedPath(), ";")
-			captures = append(captures, capture{at, hostName(page.Hostname()), secrets.Mask(path), row[2]})
+			file, _, _ := strings.Cut(page.EscapedPath(), ";")
+			captures = append(captures, capture{
+				at: at, host: hostName(page.Hostname()), path: secrets.Mask(file), status: row[2],
+				isPage: strings.Contains(row[3], "html"), digest: strings.Trim(row[4], "-"),
+			})
 		}
 	}
 	return captures, resume, nil

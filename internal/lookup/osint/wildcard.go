@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	wildcardProbes = 3
-	maxNameLength  = 253
+	// firstProbes show whether there is a wildcard, and furtherProbes whether it
+	// varies. One that picks between two addresses hides that once in 32,768 times.
+	firstProbes, furtherProbes = 3, 13
+	maxNameLength              = 253
 )
 
 // A wildcard is how the names that nobody made answer below one parent.
@@ -20,9 +22,10 @@ type wildcard struct {
 	parent   string
 	answers  bool     // they exist, even if they have no address
 	marks    []string // of all the probes
-	aliased  bool
-	shifting bool   // the probes disagreed, so other marks may be the wildcard's too
-	dangling string // the missing name that it is an alias of
+	aliased  bool     // some probe was an alias
+	direct   bool     // some probe was none
+	shifting bool     // the probes disagreed, so other marks may be the wildcard's too
+	dangling string   // the missing name that it is an alias of
 	err      error
 }
 
@@ -41,29 +44,65 @@ func (s *survey) wildcard(ctx context.Context, name string) wildcard {
 }
 
 func (s *survey) probe(ctx context.Context, name string) wildcard {
-	var probes [wildcardProbes]host
+	w := wildcard{parent: name}
+	if w.err = s.sample(ctx, &w, firstProbes); len(w.marks) > 0 {
+		_ = s.sample(ctx, &w, furtherProbes) // the first ones have answered
+	}
+	return w
+}
+
+// sample adds the answers for n random names to w. It fails if none has one.
+func (s *survey) sample(ctx context.Context, w *wildcard, n int) error {
+	probes := make([]host, n)
 	var wg sync.WaitGroup
 	for i := range probes {
 		label := strings.ToLower(rand.Text())
-		label = label[:min(len(label), maxNameLength-1-len(name))]
-		wg.Go(func() { probes[i] = s.host(ctx, label+"."+name) })
+		label = label[:min(len(label), maxNameLength-1-len(w.parent))]
+		wg.Go(func() { probes[i] = s.host(ctx, label+"."+w.parent) })
 	}
 	wg.Wait()
-	w := wildcard{parent: name}
-	answered := slices.DeleteFunc(slices.Clone(probes[:]), func(h host) bool { return h.v4.err != nil && len(h.marks()) == 0 })
-	if len(answered) == 0 {
-		w.err = probes[0].err()
-	}
-	for _, h := range answered {
-		w.answers = w.answers || !h.noName()
-		w.aliased = w.aliased || len(h.v4.aliases) > 0
-		w.shifting = w.shifting || len(w.marks) > 0 && !overlap(w.marks, h.marks())
-		w.marks = append(w.marks, h.marks()...)
-		if h.v4.missing && len(h.v4.aliases) > 0 {
-			w.dangling = h.v4.end()
+	err := probes[0].err()
+	for _, h := range probes {
+		if h.v4.err == nil || len(h.marks()) > 0 {
+			err = nil
+			w.see(h)
 		}
 	}
+	return err
+}
+
+func (w *wildcard) see(h host) {
+	fresh := slices.DeleteFunc(slices.Clone(h.marks()), func(mark string) bool { return slices.Contains(w.marks, mark) })
+	w.answers = w.answers || !h.noName()
+	w.aliased = w.aliased || len(h.v4.aliases) > 0
+	w.direct = w.direct || len(h.v4.aliases) == 0
+	w.shifting = w.shifting || len(w.marks) > 0 && len(fresh) > 0
+	w.marks = slices.Concat(w.marks, fresh) // copies of w share the old list
+	if h.v4.missing && len(h.v4.aliases) > 0 {
+		w.dangling = h.v4.end()
+	}
+}
+
+// beside returns the wildcard as it answers next to h. One that rotates with time
+// may have moved on since it was sampled, so it is asked again before h counts as a host.
+func (s *survey) beside(ctx context.Context, name string, h host) wildcard {
+	w := s.wildcard(ctx, parent(name))
+	if len(w.marks) > 0 && !w.explains(h) && !w.mayExplain(h) {
+		now := w
+		now.parent = parent(name)
+		now.err = s.sample(ctx, &now, 1)
+		now.parent = w.parent
+		return now
+	}
 	return w
+}
+
+// mayExplain reports whether h could be one more of the answers of a wildcard that varies.
+func (w wildcard) mayExplain(h host) bool {
+	if len(h.v4.aliases) > 0 {
+		return w.shifting && w.aliased
+	}
+	return w.shifting && w.direct
 }
 
 // explains reports whether h would have answered so even if nobody had made it.

@@ -26,6 +26,10 @@ const (
 	// asked about or, if that has no policy, the nearest parent that has. CAA
 	// is inherited in the same way.
 	DMARC Kind = "dmarc"
+	// DelegatedSPF is the SPF record of a name that the domain's own leads to.
+	DelegatedSPF Kind = "delegated_spf"
+	// UnreadSPF says that the server failed for such a name, which is the datum.
+	UnreadSPF Kind = "unread_spf"
 
 	NoName   Kind = "no_name"   // the subject does not exist; no datum
 	NoRecord Kind = "no_record" // the datum is the kind that the subject lacks, such as "mx" or "dmarc"
