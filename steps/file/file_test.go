@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/casebook/casebook/internal/dev/capturetest"
 	"github.com/casebook/casebook/internal/dev/inteltest"
@@ -97,6 +98,31 @@ func TestWhatWasNotSeenIsInconclusive(t *testing.T) {
 			t.Errorf("%s: %+v", f.Name, h.Verdict)
 		}
 		b.holds(h.Verdict.Summary, why)
+	}
+}
+
+func TestPollingIsNeitherAccusedNorCleared(t *testing.T) {
+	b, c := newBench(t), capturetest.Idle()
+	for range 9 {
+		c.TCP("192.0.2.1:443", capturetest.Hello("chat.example.com"))
+		c.Wait(time.Minute)
+	}
+	v := b.triage(File{Name: "desk.pcap", Data: c.Pcap()}).Verdict
+	if v.Label != "inconclusive" || len(v.IOCs)+len(v.Attack) > 0 {
+		t.Errorf("%+v", v)
+	}
+	b.holds(v.Summary, "chat.example.com")
+}
+
+func TestACapturesIOCsLeaveOutItsOtherTraffic(t *testing.T) {
+	c := capturetest.Beacon()
+	c.TCP("192.0.2.1:443", capturetest.Hello("news.example.org"))
+	var got []string
+	for _, i := range newBench(t).triage(File{Name: "desk.pcap", Data: c.Pcap()}).Verdict.IOCs[1:] {
+		got = append(got, i.Value)
+	}
+	if want := []string{"c2.example.com", "203.0.113.9", "http://c2.example.com/gate"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

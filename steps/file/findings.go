@@ -6,6 +6,7 @@ import (
 	"github.com/casebook/casebook/internal/file/sample/trait"
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/steps/file/internal/calls"
 )
 
 // maxCited is the most observations that one finding cites. Its count has them all.
@@ -58,6 +59,9 @@ func iocsOf(id identity, members []trait.Member, seen observations) []artifacts.
 			listed = append(listed, hash)
 		}
 	}
+	if id.Form == calls.Capture { // it holds all of a machine's traffic, and not only a sample's
+		seen.Indicators = slices.DeleteFunc(slices.Clone(seen.Indicators), func(i trait.Indicator) bool { return !seen.accuses(i) })
+	}
 	return append(listed, seen.acted()...)
 }
 
@@ -85,6 +89,9 @@ func recommend(label string, id identity) *artifacts.Recommendation {
 		return advise("no_action", "No response is called for, unless you have another reason to distrust it.")
 	case label == inconclusive && !id.readable():
 		return advise("investigate_more", "Treat it as unknown.", "Put it back as it was and ask again, or triage it afresh as it is now.")
+	case label == inconclusive && id.Form != "":
+		return advise("investigate_more", "Treat the machine that was recorded as unchecked.",
+			"Find the program behind any finding, and record again what could not be read.")
 	case label == inconclusive:
 		return advise("investigate_more", "Treat it as unknown.", "Do not open it. Triage what was not checked on its own, from a whole and unencrypted copy.")
 	case id.Form != "" && label == malicious:

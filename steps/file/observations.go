@@ -3,9 +3,11 @@ package file
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/file/internal/calls"
@@ -71,6 +73,15 @@ func (o observations) score() (float64, []trait.Trait) {
 		traits[i] = s.Trait
 	}
 	return trait.Score(traits)
+}
+
+// accuses reports whether a sign of harm was seen in the same place as an indicator, or names it.
+func (o observations) accuses(i trait.Indicator) bool {
+	return slices.ContainsFunc(o.Signs, func(x sign) bool {
+		return x.Weight > 0 && (x.Place == i.Place || slices.ContainsFunc(indicator.Find(x.Quote+" "+x.Summary), func(named indicator.Indicator) bool {
+			return named.Value == i.Value || named.Host() == i.Value || strings.Contains(i.Value, "//"+named.Value+"/")
+		}))
+	})
 }
 
 // acted lists the indicators that the sample would use or did, once each.

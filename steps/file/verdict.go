@@ -66,7 +66,7 @@ func judge(s *runtime.Scope) (classification, error) {
 	suppressor := s.Suppressor()
 	seen := gathered(s, suppressor)
 	score, counted := seen.score()
-	c := classification{Blind: unexamined(id, static, dynamic), Report: suppressor.Report()}
+	c := classification{Blind: cmp.Or(unexamined(id, static, dynamic), unexplained(seen)), Report: suppressor.Report()}
 
 	floor := floor(score, counted, c.Blind, id, static, dynamic)
 	story := runtime.Story{Verdict: floor, Scale: reach(floor.Label)}
@@ -118,6 +118,16 @@ func unexamined(id identity, static staticResult, dynamic behaviour) string {
 	return ""
 }
 
+// unexplained names a rhythm that is too weak to accuse, and still rules out an all-clear.
+func unexplained(seen observations) string {
+	for _, x := range seen.Signs {
+		if x.Signal == "beaconing" && x.Weight < trait.Suspicious {
+			return "timing alone cannot tell an implant from a program that polls (" + x.Quote + ")"
+		}
+	}
+	return ""
+}
+
 // floor is the verdict that the evidence sets.
 func floor(score float64, counted []trait.Trait, unseen string, id identity, static staticResult, dynamic behaviour) artifacts.Verdict {
 	basis := "It rests on static analysis alone: the file was not run."
@@ -165,6 +175,8 @@ func floor(score float64, counted []trait.Trait, unseen string, id identity, sta
 		Summary: fmt.Sprintf("Static analysis found nothing harmful in this file (%s).", cmp.Or(id.Description, "of no known type"))}
 	if dynamic.Watched && id.Form == "" {
 		v.Confidence, v.Summary = watchedBenign, "Neither static analysis nor a run in the sandbox found anything harmful."
+	} else if id.Form == calls.Capture {
+		v.Summary = "The recording shows nothing harmful in what is not encrypted."
 	} else if id.Form != "" {
 		v.Summary = "The recording shows nothing harmful."
 	}

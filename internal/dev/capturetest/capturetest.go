@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/gopacket/gopacket"
@@ -128,6 +129,15 @@ func (c *Capture) add(from, to netip.AddrPort, protocol layers.IPProtocol, trans
 	check(gopacket.SerializeLayers(buffer, gopacket.SerializeOptions{FixLengths: true}, link, network, transport, gopacket.Payload(payload)))
 	c.packets = append(c.packets, packet{c.now, buffer.Bytes()})
 	c.Wait(time.Millisecond)
+}
+
+// Swap exchanges the last two packets, as a network may.
+func (c *Capture) Swap() { slices.Reverse(c.packets[len(c.packets)-2:]) }
+
+// Fragment marks the last packet, which must be IPv4, as the first of several fragments.
+func (c *Capture) Fragment() {
+	const flagsAt, moreFragments = 14 + 6, 0x20
+	c.packets[len(c.packets)-1].data[flagsAt] |= moreFragments
 }
 
 // Pcap returns the capture as a pcap file.

@@ -158,7 +158,11 @@ func (r *report) readSignature(w *walker) {
 		"name": w.into(&s.name), "description": w.into(&s.description), "categories": w.texts(&s.categories, maxExamples),
 		"severity": w.number(&s.severity), "confidence": w.number(&s.confidence),
 	})
-	keep(&r.signatures, s, maxItems)
+	if s.isGrave() { // a flood of lesser ones must not crowd it out
+		keep(&r.signatures, s, 2*maxItems)
+	} else {
+		keep(&r.signatures, s, maxItems)
+	}
 }
 
 func (r *report) readTechniques(w *walker) {

@@ -21,6 +21,9 @@ func (r *report) note(book *notebook.Book) {
 	if !r.ran || r.status == "Failed" {
 		book.Gap("", "the sample did not run in the sandbox: %s", cmp.Or(strings.Join(r.guestErrors, "; "), "no process was traced"))
 	}
+	if max(len(r.signatures), len(r.hosts), len(r.domains), len(r.urls), len(r.configs)) >= maxItems {
+		book.Gap("", "a list in the report reaches the limit of %d items, and any later ones were left out; see the sandbox's own report", maxItems)
+	}
 	for _, name := range r.families {
 		if name != "" {
 			book.Add(trait.Trait{
@@ -67,7 +70,7 @@ func (r *report) scoreWeight() float64 {
 func (r *report) signatureWeight(s signature) float64 {
 	var weight float64
 	switch {
-	case s.severity >= 3 && s.confidence > 70 && r.status != "Clean" && slices.ContainsFunc(s.categories, isGrave):
+	case s.isGrave() && r.status != "Clean":
 		return 0.7
 	case s.severity >= 3:
 		weight = 0.3
@@ -77,8 +80,9 @@ func (r *report) signatureWeight(s signature) float64 {
 	return math.Round(weight*s.confidence) / 100
 }
 
-func isGrave(category string) bool {
-	return slices.Contains(strings.Fields("malware ransomware infostealer rat trojan rootkit bootkit wiper banker keylogger"), category)
+func (s signature) isGrave() bool {
+	grave := strings.Fields("malware ransomware infostealer rat trojan rootkit bootkit wiper banker keylogger")
+	return s.severity >= 3 && s.confidence > 70 && slices.ContainsFunc(s.categories, func(c string) bool { return slices.Contains(grave, c) })
 }
 
 // isTechnique tells an ATT&CK id from those of the other catalogues in the list.

@@ -81,6 +81,13 @@ func TestTraffic(t *testing.T) {
 				c.TCP(fmt.Sprintf("203.0.113.%d:8443", 1+i%2), capturetest.Hello("c2.example.com"))
 			})
 		}, "beaconing 0.5", "c2.example.com 203.0.113.1 203.0.113.2"},
+		{"polling over HTTPS", func(c C) {
+			every(c, time.Minute, 9, func(int) { c.TCP("192.0.2.1:443", capturetest.Hello("chat.example.com")) })
+		}, "beaconing 0.4", "chat.example.com 192.0.2.1"},
+		{"a request that is overtaken", func(c C) {
+			c.TCP("192.0.2.1:81", "POST /a HTTP/1.0\r\n\r\n"+strings.Repeat("x", 1500))
+			c.Swap()
+		}, "post_to_address 0.3", "192.0.2.1 http://192.0.2.1:81/a"},
 		{"a beacon to a simulated internet", func(c C) {
 			c.Lookup("c2.example.com", "10.0.0.1")
 			every(c, 5*time.Second, 9, func(int) { c.UDP("10.0.0.1:9000", "x", "y") })
@@ -113,6 +120,17 @@ func TestTraffic(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestWhatCannotBePutTogetherIsAGap(t *testing.T) {
+	for want, disturb := range map[string]func(*capturetest.Capture){"out of order": (*capturetest.Capture).Swap, "fragment": (*capturetest.Capture).Fragment} {
+		c := capturetest.New()
+		c.TCP("192.0.2.1:80", get("a.example.org", "/"+strings.Repeat("a", 1500)))
+		disturb(c)
+		if gaps := analyse(t, c.Pcap()).Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, want) {
+			t.Errorf("%s: the gaps are %v", want, gaps)
+		}
 	}
 }
 

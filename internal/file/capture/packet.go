@@ -3,6 +3,7 @@ package capture
 import (
 	"net"
 	"net/netip"
+	"slices"
 
 	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
@@ -20,6 +21,7 @@ func (r route) back() route { return route{r.to, r.from, r.udp} }
 type packet struct {
 	route
 	syn, ack bool
+	fragment bool // it is only a part of one, and nothing else is set
 	sequence uint32
 	payload  []byte
 }
@@ -87,7 +89,7 @@ func (d *decoder) decode(f frame) (p packet, ok, opaque bool) {
 			from, to = address(d.v6.SrcIP), address(d.v6.DstIP)
 		case layers.LayerTypeTCP:
 			r := route{netip.AddrPortFrom(from, uint16(d.tcp.SrcPort)), netip.AddrPortFrom(to, uint16(d.tcp.DstPort)), false}
-			p, ok = packet{r, d.tcp.SYN, d.tcp.ACK, d.tcp.Seq, d.tcp.Payload}, true
+			p, ok = packet{route: r, syn: d.tcp.SYN, ack: d.tcp.ACK, sequence: d.tcp.Seq, payload: d.tcp.Payload}, true
 		case layers.LayerTypeUDP:
 			r := route{netip.AddrPortFrom(from, uint16(d.udp.SrcPort)), netip.AddrPortFrom(to, uint16(d.udp.DstPort)), true}
 			p, ok = packet{route: r, payload: d.udp.Payload}, true
@@ -98,7 +100,19 @@ func (d *decoder) decode(f frame) (p packet, ok, opaque bool) {
 	case layers.LayerTypePPPoE, layers.LayerTypePPP, layers.LayerTypeMPLS, layers.LayerTypeERSPANII:
 		opaque = true
 	}
+	if to.IsGlobalUnicast() && d.isFragment(gopacket.LayerType(next)) {
+		return packet{fragment: true}, false, false
+	}
 	return p, ok, opaque
+}
+
+// isFragment reports whether the frame just decoded, which stopped before next, is
+// a part of a TCP or UDP packet.
+func (d *decoder) isFragment(next gopacket.LayerType) bool {
+	if next == gopacket.LayerTypeFragment {
+		return d.v4.Protocol == layers.IPProtocolTCP || d.v4.Protocol == layers.IPProtocolUDP
+	}
+	return slices.Contains(d.found, layers.LayerTypeIPv6Fragment)
 }
 
 func address(ip net.IP) netip.Addr {

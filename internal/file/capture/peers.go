@@ -9,6 +9,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/file/sample/trait"
+	"github.com/casebook/casebook/internal/threat/indicator"
 )
 
 // A beacon is beaconContacts or more, of whose intervals the share steady is
@@ -16,6 +17,11 @@ import (
 const (
 	beaconContacts = 8
 	steady, jitter = 0.8, 0.3
+)
+
+const (
+	viaTLS    = "TLS"
+	httpsPort = 443
 )
 
 // note weighs all that was read. What matters most is listed first.
@@ -38,6 +44,9 @@ func (t *traffic) note() {
 	})
 	if t.opaque > 0 {
 		t.book.Gap("", "%s could not be read, being on a kind of link other than Ethernet or IP", text.Count(t.opaque, "packet"))
+	}
+	if t.fragments > 0 {
+		t.book.Gap("", "%s of TCP or UDP packets were not put together, and so not read", text.Count(t.fragments, "IP fragment"))
 	}
 	if t.peers.full || t.lookups.full || t.resolved.full || t.requests.full || t.timesKept == maxTimesKept {
 		t.book.Gap("", "the capture is past the limit of %d servers, names or URLs, and later ones were not weighed; split it with editcap", maxKept)
@@ -129,11 +138,15 @@ func (t *traffic) noteBeacon(key destinationKey, d *destination) {
 	t.list(key, d)
 	found := trait.Trait{
 		Signal: "beaconing", Family: "command_channel", Weight: trait.Suspicious, Attack: []string{"T1071"},
-		Summary:     fmt.Sprintf("%s was contacted about every %s, as an implant calls its server, or a program polls for news.", key.host, period),
+		Summary:     fmt.Sprintf("%s was contacted about every %s. Implants do so, but so do programs that poll.", key.host, period),
 		Observation: trait.Observation{Place: t.place(d.first), Quote: fmt.Sprintf("%s: %d contacts, %s apart", key, contacts, period)},
 	}
-	if isAddress(key.host) {
+	switch {
+	case isAddress(key.host):
 		found.Weight = 0.6
+	case d.via == viaTLS && key.port == httpsPort && len(indicator.Suspicions(key.host, nil)) == 0:
+		// This is how ordinary programs poll, so the timing accuses nobody.
+		found.Weight, found.Attack = 0.4, nil
 	}
 	t.book.Add(found)
 }

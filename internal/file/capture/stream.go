@@ -12,10 +12,12 @@ const (
 )
 
 // A stream is one direction of a TCP connection. Only the starts of messages
-// are put together, and only from segments that arrive in order.
+// are put together. One whose segments arrive out of order is a gap.
 type stream struct {
 	started bool
 	next    uint32 // the sequence number after the furthest byte seen
+	// hole is the latest run of bytes that was passed over, from its first to the one after it.
+	hole    [2]uint32
 	message []byte
 	// read reports whether message was enough.
 	read func(*traffic, *flow, []byte) bool
@@ -27,10 +29,20 @@ func (t *traffic) readSegment(fl *flow, up bool, p packet) {
 		s = &fl.up
 	}
 	ahead := int32(p.sequence - s.next)
-	if s.started && ahead < 0 { // sent again
+	switch {
+	case !s.started:
+		s.hole = [2]uint32{p.sequence - maxMessage, p.sequence}
+	case ahead < 0:
+		if p.sequence-s.hole[0] < s.hole[1]-s.hole[0] { // it is late, and not sent again
+			if read := readerFor(fl, up, p.payload); read != nil && !read(t, fl, p.payload) {
+				t.noteDisorder()
+			}
+		}
 		return
-	}
-	if ahead > 0 {
+	case ahead > 0:
+		if s.hole = [2]uint32{s.next, p.sequence}; s.read != nil {
+			t.noteDisorder()
+		}
 		t.release(s)
 	}
 	s.started, s.next = true, p.sequence+uint32(len(p.payload))
@@ -56,6 +68,10 @@ func (t *traffic) readSegment(fl *flow, up bool, p packet) {
 func (t *traffic) release(s *stream) {
 	t.buffered -= len(s.message)
 	s.message, s.read = nil, nil
+}
+
+func (t *traffic) noteDisorder() {
+	t.book.Gap("", "segments are missing or out of order, so some names and requests were not read")
 }
 
 func (t *traffic) noteClipped() {

@@ -22,7 +22,7 @@ func (t *traffic) readHello(fl *flow, message []byte) bool {
 	}
 	read := false
 	config := &tls.Config{GetConfigForClient: func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		t.claim(fl, hostName(hello.ServerName), "TLS")
+		t.claim(fl, hostName(hello.ServerName), viaTLS)
 		read = true
 		return nil, io.EOF
 	}}

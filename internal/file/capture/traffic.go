@@ -26,9 +26,9 @@ type traffic struct {
 	book    *notebook.Book
 	decoder *decoder
 
-	packets, opaque int
-	now             time.Time
-	clipped         bool // of the present frame
+	packets, opaque, fragments int
+	now                        time.Time
+	clipped                    bool // of the present frame
 
 	flows, older map[route]*flow // by the route from client to server
 	buffered     int             // bytes of unfinished messages
@@ -103,6 +103,8 @@ func (t *traffic) add(f frame) {
 	switch {
 	case opaque:
 		t.opaque++
+	case p.fragment:
+		t.fragments++
 	case !ok:
 	case p.udp && (p.to.Port() == dnsPort || p.from.Port() == dnsPort) && t.readDNS(p.payload):
 	case p.udp:

@@ -51,6 +51,7 @@ func officeDocuments() map[string]outcome {
 		"a continued line":   {withMacros("Sub _", "AutoOpen()", end), "auto_run_macro", ""},
 		"starts a program":   {withMacros(opens, `Shell "calc.exe"`, end), "auto_run_macro_acts", ""},
 		"a renamed project":  {Document("a.docx", "", file("word/media/image1.png", project)), "auto_run_macro", ""},
+		"a swapped source":   {Compound("a.doc", append(Macros("Macros/VBA", "Sub Tidy()", end), Text("Macros/VBA/_VBA_PROJECT", "\xcc\x61\x08\x04AutoOpen"))...), "macro", "compiled"},
 		"a damaged project":  {Document("a.docm", "", Text("word/vbaProject.bin", opens)), "auto_run_macro", "damaged"},
 		"its source, bare":   {Document("a.docm", "", Text("word/vbaProject.bin", "\x00\x00\x00\x00Attribute VB_Name", opens)), "auto_run_macro", "damaged"},
 		"in a presentation":  {Compound("a.ppt", file("PowerPoint Document", packed(uint16(0x10), uint16(0x1011), counted("size"+string(deflated(project)))))), "auto_run_macro", ""},

@@ -180,8 +180,14 @@ func newMessage(book *notebook.Book, spot string, h header) *message {
 	return m
 }
 
+// asksToScan matches wording that sends the reader to a link in a picture.
+var asksToScan = match.Lazy(`\bqr[- ]?codes?\b|\b(?:code|código|codice) qr\b|\bscan (?:the|this) (?:bar)?code\b`)
+
 func (m *message) conclude() {
 	m.payment()
+	if asksToScan().MatchString(m.wording.String()) {
+		m.book.Gap(m.spot, "it speaks of a QR code, and pictures are not read; decode it, and check its link with casebook alert")
+	}
 	if m.doubt != "" && m.ask != "" {
 		m.book.Trait(falseSenderAsks, m.spot, m.doubt+"; "+m.ask)
 	}

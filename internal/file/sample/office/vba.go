@@ -56,7 +56,17 @@ func (d document) project(ctx context.Context, spot string, storage *compound.En
 			modules = append(modules, carve(spot+"!"+e.Name, d.Read(spot, e.Content(), maxSource))...)
 		}
 	}
+	d.compareCompiled(spot, d.Read(spot, storage.Child("_VBA_PROJECT").Content(), maxSource), modules)
 	d.macros(ctx, modules)
+}
+
+// compareCompiled looks among the names of the compiled code for a macro that runs
+// by itself. Office runs that code, so the source can be swapped for a harmless one.
+func (d document) compareCompiled(spot string, compiled []byte, modules []module) {
+	name := compiledRunner().Find(compiled)
+	if name != nil && !slices.ContainsFunc(modules, func(m module) bool { return autoRunner().MatchString(continuation().ReplaceAllString(m.source, " ")) }) {
+		d.Gap(spot, "the compiled macros name %s, which their source lacks, and compiled code is not read", name)
+	}
 }
 
 const maxSalvaged = 32
@@ -134,12 +144,16 @@ func expand(chunk []byte) (out []byte, ok bool) {
 	return out, true
 }
 
+// autoNames are those of the macros that Office runs unasked.
+const autoNames = `auto_?(?:open|close|exec|exit|new)|document_?(?:open|close|new|beforeclose)|workbook_(?:open|activate|beforeclose)`
+
 var (
 	procedure  = match.Lazy(`(?im)^[ \t]*(?:(?:public|private|friend|static)[ \t]+)*(?:sub|function)[ \t]+\S.*`)
 	autoRunner = match.Lazy(`(?im)(?:^|:)[ \t]*(?:(?:public|private|friend|static)[ \t]+)*(?:sub|function)[ \t]+` +
-		`(?:auto_?(?:open|close|exec|exit|new)|document_?(?:open|close|new|beforeclose)|workbook_(?:open|activate|beforeclose)|\w+_painted)\b.*`)
-	starter      = match.Lazy(`(?im)^[^'\n]*(?:\bshell\b[ ($]|wscript\.shell|shell\.application|shellexecute|win32_process|\bmacscript\b|createthread|virtualalloc).*`)
-	continuation = match.Lazy(` _\r?\n`)
+		`(?:` + autoNames + `|\w+_painted)\b.*`)
+	compiledRunner = match.Lazy(`(?i)` + autoNames)
+	starter        = match.Lazy(`(?im)^[^'\n]*(?:\bshell\b[ ($]|wscript\.shell|shell\.application|shellexecute|win32_process|\bmacscript\b|createthread|virtualalloc).*`)
+	continuation   = match.Lazy(` _\r?\n`)
 )
 
 func (d document) macros(ctx context.Context, modules []module) {
