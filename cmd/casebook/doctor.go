@@ -40,9 +40,10 @@ func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor",
 		Short: "Show what is set, reachable and missing, and how to fix it",
-		Long: `Show each setting and where it came from, whether the chosen models answer, and
-which keys and programs are missing. No key is printed, and only the chosen
-models are contacted. It exits with 3 if something that is set does not work.`,
+		Long: `Show each setting and where it came from, which rules are installed, whether the
+chosen models answer, and which keys and programs are missing. No key is printed,
+and only the chosen models are contacted.
+It exits with 3 if something that is set does not work.`,
 		Example: "  casebook doctor\n  casebook doctor --provider ollama --model NAME",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
@@ -50,7 +51,7 @@ models are contacted. It exits with 3 if something that is set does not work.`,
 			if err != nil {
 				return err
 			}
-			found := slices.Concat(a.diagnoseSettings(command.Flags()), []diagnosis{diagnoseStore(rt.Store.Dir())},
+			found := slices.Concat(a.diagnoseSettings(command.Flags()), []diagnosis{diagnoseStore(rt.Store.Dir()), a.diagnoseRules()},
 				diagnoseModels(command.Context(), &inv), diagnoseTools(rt))
 			rows := [][]string{{"ITEM", "STATE", "DETAIL"}}
 			for i, d := range found {
@@ -69,6 +70,7 @@ models are contacted. It exits with 3 if something that is set does not work.`,
 		},
 	}
 	a.skillsFlag(command)
+	a.installedRulesFlags(command.Flags())
 	inv.settingFlags(command.Flags())
 	return command
 }
@@ -105,7 +107,7 @@ func diagnoseSetting(flag string, e entry) diagnosis {
 	switch {
 	case flag == "own":
 		_, err = netscope.ParseOwn(strings.Split(strings.Join(e.values, ","), ","))
-	case namesPath(flag) && flag != "sessions" && flag != "output-dir": // those two are made when needed
+	case namesPath(flag) && flag != "sessions" && flag != "output-dir" && flag != "rules-dir": // those are made when needed
 		for _, path := range e.values {
 			if _, fault := os.Stat(path); fault != nil {
 				err = fmt.Errorf("cannot read %s: %w", path, inputs.Cause(fault))
@@ -132,6 +134,24 @@ func diagnoseStore(dir string) diagnosis {
 		return diagnosis{"store", "failed", err.Error() + "; name another folder with --sessions"}
 	}
 	return diagnosis{"store", "ok", dir + " can be written"}
+}
+
+// diagnoseRules loads the installed rules, as a triage would.
+func (a *app) diagnoseRules() diagnosis {
+	const item = "installed rules"
+	if a.noInstalledRules {
+		return diagnosis{item, "set", "left out, by --no-installed-rules"}
+	}
+	state, err := a.ruleStore().State()
+	if _, installed := state.Current(); err == nil && !installed {
+		return diagnosis{item, "missing", "only the built-in ones run; to add SigmaHQ's, run: casebook rules update"}
+	} else if err == nil {
+		_, err = a.ruleStore().Coverage(state)
+	}
+	if err != nil {
+		return diagnosis{item, "failed", err.Error()}
+	}
+	return diagnosis{item, "ok", describeRelease(state)}
 }
 
 func diagnoseModels(ctx context.Context, inv *investigation) []diagnosis {

@@ -28,6 +28,10 @@ func (a *app) rulesDirFlag(flags *pflag.FlagSet) {
 // rulesFlags are for the commands that triage logs.
 func (a *app) rulesFlags(flags *pflag.FlagSet, own *[]string) {
 	flags.StringArrayVar(own, "rules", nil, "a file, folder, .zip or .tar.gz of your Sigma rules (`path`); may be repeated")
+	a.installedRulesFlags(flags)
+}
+
+func (a *app) installedRulesFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.noInstalledRules, "no-installed-rules", false, "leave out the rules that casebook rules update installed")
 	a.rulesDirFlag(flags)
 }
@@ -149,15 +153,22 @@ func (a *app) printRelease(state rulestore.State, err error) error {
 	if err != nil {
 		return err
 	}
+	return a.print(state, "using %s", describeRelease(state))
+}
+
+func describeRelease(state rulestore.State) string {
 	release, _ := state.Current()
-	said := fmt.Sprintf("using %s: %s, published %s", release.Name, text.Count(release.Rules, "rule"), age(release.Published))
+	said := fmt.Sprintf("%s: %s, published %s", release.Name, text.Count(release.Rules, "rule"), age(release.Published))
 	if n := len(release.Unusable); n > 0 {
 		said += fmt.Sprintf("; %d more cannot be run, and casebook rules list --all says why", n)
+	}
+	if n := len(state.Disabled); n > 0 {
+		said += fmt.Sprintf("; %d disabled", n)
 	}
 	if state.Pinned {
 		said += "; it is pinned until casebook rules unpin"
 	}
-	return a.print(state, "%s", said)
+	return said
 }
 
 func age(published time.Time) string {
