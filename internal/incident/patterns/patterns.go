@@ -30,6 +30,8 @@ var errManyEntries = fmt.Errorf("there are more than %d log entries: give a shor
 type Miner struct {
 	// Locale supplies what the times in files leave unsaid.
 	Locale timestamp.Locale
+	// Paged, if known, gives the year of times that have none.
+	Paged time.Time
 
 	entries []entry
 	shapes  []*shape

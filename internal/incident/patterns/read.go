@@ -2,13 +2,16 @@ package patterns
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/read/logs"
 )
 
@@ -22,7 +25,8 @@ func (m *Miner) Read(ctx context.Context, name, service string, r io.Reader) err
 	if err != nil {
 		return err
 	}
-	for record, err := range logs.Read(logs.NewSplitter(r, name, logs.Options{ChunkSize: chunkSize, Location: zone, DayFirst: m.Locale.DayFirst})) {
+	options := logs.Options{ChunkSize: chunkSize, Location: zone, DayFirst: m.Locale.DayFirst, Reference: m.latest()}
+	for record, err := range logs.Read(logs.NewSplitter(r, name, options)) {
 		if err != nil {
 			return err
 		}
@@ -32,9 +36,47 @@ func (m *Miner) Read(ctx context.Context, name, service string, r io.Reader) err
 		if len(m.entries) >= MaxEntries {
 			return errManyEntries
 		}
-		j.add(record, record.Time, place{name, int(record.Line)})
+		at := record.Time
+		if at.IsZero() {
+			at = klogTime(record, zone, options.Reference)
+		}
+		j.add(record, at, place{name, int(record.Line)})
 	}
 	return nil
+}
+
+// latest is the time up to which a date with no year is placed: half a year after
+// the page, so that it gets the nearest year, but not in the future.
+func (m *Miner) latest() time.Time {
+	now := time.Now()
+	if after := m.Paged.AddDate(0, 6, 0); !m.Paged.IsZero() && after.Before(now) {
+		return after
+	}
+	return now
+}
+
+// klogHeader matches how klog and glog start a line: "E0102 15:04:05.000000". Newer
+// releases of glog put a year before the month.
+var klogHeader = text.Pattern(`^\s*[IWEF](\d{4})?(\d{4} \d\d:\d\d:\d\d\.\d+) `)
+
+// klogTime returns the time in such a header, or zero.
+func klogTime(r *logs.Record, zone *time.Location, latest time.Time) time.Time {
+	header := klogHeader().FindSubmatch(r.Raw)
+	if header == nil { // it may follow a pod's name
+		header = klogHeader().FindSubmatch(r.Message)
+	}
+	if header == nil {
+		return time.Time{}
+	}
+	// The margin covers any difference of zone, and the years go back to a 29 February.
+	latest = latest.Add(48 * time.Hour)
+	for year := latest.Year(); year >= latest.Year()-4; year-- {
+		at, err := time.ParseInLocation("20060102 15:04:05", cmp.Or(string(header[1]), strconv.Itoa(year))+string(header[2]), cmp.Or(zone, time.UTC))
+		if err == nil && (header[1] != nil || at.Before(latest)) {
+			return at
+		}
+	}
+	return time.Time{}
 }
 
 // chunkSize is how many bytes of lines are parsed at a time.

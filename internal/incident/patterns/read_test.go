@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/casebook/casebook/internal/incident/patterns"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // entries are each one entry of trouble, with the quote that it should give.
@@ -144,4 +145,21 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTimesWithNoYearAreNearestThePage(t *testing.T) {
+	paris, paged := timestamp.Locale{Zone: "Europe/Paris"}, time.Date(2021, 1, 1, 0, 5, 0, 0, time.UTC)
+	for name, log := range map[string]string{
+		"klog":       "I1231 23:59:00.000000       1 cart.go:7] saved\nE0101 01:04:00.000000       1 cart.go:9] \"Lost\" basket=7 user=\"ada\"\n",
+		"with years": "I20201231 23:59:00.000000 1 cart.cc:7] saved\nE20210101 01:04:00.000000 1 cart.cc:9] lost\n",
+		"syslog":     "Dec 31 23:59:00 web cart[1]: saved\nJan  1 01:04:00 web cart[1]: lost\n",
+	} {
+		m := patterns.Miner{Locale: paris, Paged: paged}
+		if err := m.Read(t.Context(), "cart.log", "cart", strings.NewReader(log)); err != nil {
+			t.Fatal(err)
+		}
+		if first, last := m.Extent("cart"); !first.Equal(paged.Add(-66*time.Minute)) || !last.Equal(paged.Add(-time.Minute)) {
+			t.Errorf("%s: from %v to %v", name, first, last)
+		}
+	}
 }

@@ -197,6 +197,8 @@ func (s *Stamp) readZone(b []byte) (rest []byte) {
 	if (hasPrefix(zone, "UTC") || hasPrefix(zone, "GMT")) && !isLetter(at(zone, 3)) {
 		s.Zoned, zone, spaced = true, zone[3:], false
 		b = zone
+	} else if spaced && (at(zone, 2) == 'T' || at(zone, 3) == 'T' || at(zone, 2) == 'K') { // as zones end, and few other words
+		return s.readAbbreviation(b)
 	}
 	sign := at(zone, 0)
 	if sign != '+' && sign != '-' {

@@ -112,3 +112,18 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALogsZoneMayBeAnAbbreviation(t *testing.T) {
+	for line, want := range map[string]string{
+		"2026-03-21 15:00:00.000 CET [77] LOG": "14:00 [77] LOG",
+		"Sat Mar 21 07:00:00 PDT 2026 up":      "14:00 up",
+		"2026-03-21 14:00:00 CST up":           "14:00 CST up",
+		"2026-03-21 14:00:00 WEST-1 sshd":      "14:00 WEST-1 sshd",
+		"2026-03-21 14:00:00 GET /":            "14:00 GET /",
+	} {
+		s, rest, ok := timestamp.Scan([]byte(line))
+		if got := s.In(time.UTC).Format("15:04") + string(rest); !ok || got != want {
+			t.Errorf("%q: got %q, want %q", line, got, want)
+		}
+	}
+}

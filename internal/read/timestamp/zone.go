@@ -52,3 +52,18 @@ func (s *Stamp) takeZone(words []string) (string, error) {
 func isZoneName(word string) bool {
 	return word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz/_") == "" && Month(word) == 0 && !isFiller(word)
 }
+
+// readAbbreviation reads a space and a zone such as CET, if it has one meaning.
+func (s *Stamp) readAbbreviation(b []byte) (rest []byte) {
+	var name [len("aest")]byte
+	n := 0
+	for ; n < len(name) && at(b, 1+n)-'A' < 26; n++ {
+		name[n] = b[1+n] | 0x20
+	}
+	minutes, known := zones()[string(name[:n])]
+	if after := at(b, 1+n); !known || after > ' ' && strings.IndexByte(`]:,"|`, after) < 0 {
+		return b
+	}
+	s.offset, s.Zoned = minutes*60, true
+	return b[1+n:]
+}

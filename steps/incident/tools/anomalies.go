@@ -106,7 +106,7 @@ func (s *shelf) compareSpans(spans *traces.Set, source string, start time.Time) 
 
 func compareLogs(ctx context.Context, call *runtime.Call, q calls.Query) (calls.Reading, error) {
 	s := shelf{call: call}
-	miner := patterns.Miner{Locale: q.Locale}
+	miner := patterns.Miner{Locale: q.Locale, Paged: q.Start}
 	miner.Know(q.Services...)
 	s.read(ctx, q.Files, func(name string, r io.Reader) error {
 		return miner.Read(ctx, name, serviceOfLog(name, q.Paged), r)

@@ -46,7 +46,7 @@ type records interface {
 // the incident's own, hold from before the symptoms.
 func (s *shelf) recheckRecords(ctx context.Context, q calls.RecheckQuery) func(anomaly.Earlier) anomaly.Outcome {
 	var spans traces.Set
-	miner := patterns.Miner{Locale: q.Locale}
+	miner := patterns.Miner{Locale: q.Locale, Paged: beforeAll(q.Symptoms)}
 	miner.Know(q.Services...)
 	all, read := records(&spans), func(name string, r io.Reader) error { return spans.Read(ctx, name, r) }
 	if q.Symptoms[0].Source == anomaly.Logs {
