@@ -150,12 +150,13 @@ func isText(head []byte) bool {
 // that they lie inside a private key or a command of several lines.
 func (d *Desk) excerpt(r io.Reader, cited int) ([]Line, error) {
 	const margin = 150 // the lines of an 8,192-bit key, and more
-	first := max(1, cited-around-margin)
+	const top = 20     // the lines that hold a table's header, which names its columns of credentials
+	first := max(top+1, cited-around-margin)
 	var read []string
 	scanner := bufio.NewScanner(text.NewReader(r))
 	scanner.Buffer(nil, 16<<20)
 	for n := 1; n <= cited+around+margin && scanner.Scan(); n++ {
-		if n >= first {
+		if n <= top || n >= first {
 			read = append(read, text.Clip(scanner.Text(), 8000))
 		}
 	}
@@ -164,7 +165,11 @@ func (d *Desk) excerpt(r io.Reader, cited int) ([]Line, error) {
 	}
 	var lines []Line
 	for i, masked := range strings.Split(secrets.MaskLines(secrets.Without(strings.Join(read, "\n"), d.Runtime.Secrets...)), "\n") {
-		if n := first + i; cited-around <= n && n <= cited+around {
+		n := i + 1
+		if n > top {
+			n += first - top - 1
+		}
+		if cited-around <= n && n <= cited+around {
 			indent := masked[:len(masked)-len(strings.TrimLeft(masked, " \t"))]
 			lines = append(lines, Line{Number: n, Text: text.Clip(text.Clip(indent, 80)+text.Line(masked), 1000), Cited: n == cited})
 		}

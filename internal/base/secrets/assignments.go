@@ -67,7 +67,9 @@ func assignmentAt(s string, i int) (assignment, bool) {
 	if a.spaced && a.sep == '=' && len(head) == i && !a.quoted {
 		return a, false // "password= user=x" has an empty value
 	}
-	a.value += gap
+	if a.value += gap; a.quoted && strings.HasPrefix(s[a.value:], `["`) {
+		a.value++ // a form's field, or a header, as a list of one
+	}
 	return a, a.value < len(s)
 }
 

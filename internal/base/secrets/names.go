@@ -20,11 +20,16 @@ func kindOf(name string) kind {
 		return ordinary
 	}
 	flat := flatten(name)
+	if strings.Contains(flat, "passw") { // a form asks for it twice
+		for _, suffix := range [...]string{"1", "2", "confirmation", "confirm", "repeat"} {
+			flat = strings.TrimSuffix(flat, suffix)
+		}
+	}
 	switch {
 	case hasSuffix(flat, "nopasswd", "nexttoken", "pagetoken", "continuationtoken", "clienttoken", "requesttoken",
 		"elevatedtoken", "imagepullsecret", "existingsecret", "proxypass", "fastcgipass", "uwsgipass"):
 		return ordinary
-	case hasSuffix(flat, "password", "passwd", "passphrase", "passcode"):
+	case hasSuffix(flat, "password", "passwd", "passphrase", "passcode", "sshpass", "pgpass", "dbpass", "userpass", "adminpass", "rootpass", "rediscliauth"):
 		return password
 	case hasSuffix(flat, "secret", "token", "apikey", "appkey", "authkey", "accesskey", "accountkey", "secretkey",
 		"privatekey", "signingkey", "encryptionkey", "masterkey", "licensekey", "subscriptionkey",

@@ -11,6 +11,8 @@ import (
 type pattern struct {
 	// hints spare most texts the expression: every match, in lower case, holds one.
 	hints []string
+	// further, if set, is a second list of which every match holds one.
+	further []string
 	// re captures the credential as its last group.
 	re func() *regexp.Regexp
 	// refine, if set, decides what to mask of the match whose groups are given.
@@ -26,12 +28,18 @@ const (
 	header = `\\*["']?[ \t]*(?::|=>?)[ \t]*\[?(?:\\*["'])?`
 )
 
+func rule(hints, expr string, refine func(string, []span) []span) pattern {
+	return pattern{hints: strings.Split(hints, "|"), re: lazyRegexp(expr), refine: refine}
+}
+
+func (p pattern) needing(hints string) pattern {
+	p.further = strings.Split(hints, "|")
+	return p
+}
+
 var patterns = sync.OnceValue(func() []pattern {
-	rule := func(hints, expr string, refine func(string, []span) []span) pattern {
-		return pattern{strings.Split(hints, "|"), lazyRegexp(expr), refine}
-	}
 	shape := func(hints, expr string) pattern { return rule(hints, edge+"("+expr+")", random) }
-	return []pattern{
+	return append(sentences(), []pattern{
 		rule("private key", `-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*`+
 			`((?:(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*|(?:[A-Za-z0-9+/=]|\\/)+)(?:\s|\\+[nr])*)+)`, keyBody),
 		rule("@", `(?i)[a-z0-9](?::|\\*:)\\*/\\*/[^\s/:"'<>]*:([^\s/"'<>]+)@`, nil),
@@ -42,16 +50,27 @@ var patterns = sync.OnceValue(func() []pattern {
 		rule("authorization", `(?i)\b(?:signature|response)=\\*"?([\w%+/=]{16,})`, nil),
 		rule("bearer", `(?i)bearer(?: +|%20)([\w.~+/=-]{16,})`, random),
 		rule("cookie", `(?i)\b(set-)?cookie`+header+`([^\s=;"\\]+=(?:"[^\s";]+"|[^\s";\\]*)(?:; *[^\s=;"\\]+(?:=(?:"[^\s";]+"|[^\s";\\]*))?)*)`, cookies),
-		rule("sig=|key=", `[?&](?:sig|key)=([\w%+/=-]{20,})`, random),
+		rule("?|&|%3f|%26", `(?i)(?:[?&]|%3F|%26)(?:sig|signature|hmac|key|code|auth|otp|jwt|ticket|session|session_?id|sid)(?:=|%3D)((?:[\w+/=.~-]|%2[BF]|%3D){16,})`, opaque).
+			needing("sig|hmac|key|code|auth|otp|jwt|ticket|session|sid"),
+		rule("reset|verif|confirm|invit|activat|magic|token", `(?i)/[a-z_-]*(?:reset|verify|confirm|invite|invitation|activate|magic|token)[a-z_-]*/(?:\w{1,8}/)?([\w-]{20,})`, opaque).needing("/"),
+		rule("_key|_auth|-auth|cred", `(?:\b[A-Z][A-Z0-9_]*_(?:KEY|AUTH)|(?i:x-auth|credentials|creds))\\*"?(?:=|: ?)\\*"?([\w+/=-]{12,})`, opaque),
+		rule("$1$|$2|$5$|$6$|$y$|$apr1$|$argon2", `(\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$[\w./$=,+]{22,})`, nil), // a password's hash, which can be cracked
+		rule("jdbc:oracle", `jdbc:oracle:\w+:\w+/([^\s@]+)@`, nil),
 		rule(`"auth`, `"auth\\*": *\\*"([A-Za-z0-9+/]{12,}=*)\\*"`, random),
 		rule("</", `<([\w:.-]+)>([^<>\n]+)</`, named),
 		rule("</data", `<Data Name=["'](\w+)["']>([^<>\n]+)</`, named),
-		rule("value", `(?i)\b(?:name|key)\\*"?: *\\*"?([\w.-]+)\\*"?,?\s*\\*"?value\\*"?: *`+arg, named),
+		rule("value", `(?i)(?:name|key)\\*"?[:=] *\\*"?([\w.-]+)\\*"?,?\s*\\*"?\w*value\\*"?[:=] *(?:\{"stringValue": ?)?`+arg, named),
+		rule("define|setenv|putenv|setproperty", `(?i)(?:define|setenv|putenv|setproperty)\( ?["']([\w.-]+)["'], ?`+arg, named),
+		rule("env |arg |set ", `\b(?:ENV|ARG|setenv|set(?: -\w+)?) ([A-Z0-9]+_[A-Z0-9_]+) `+arg, named).needing("pass|pw|secret|token|key"),
+		rule("credential(", `(?i)credential\(\\?["'][^"']*["'], ?(\\?"[^"\n]*"|'[^'\n]*')`, word),
+		rule("securestring", `(?i)(\\?"[^"\n]*"|'[^'\n]*') ?\| ?ConvertTo-SecureString`, word),
+		rule("-password ", `(?m)\w (?:re)?set(?:-[a-z]+)*-password `+arg+`(?:$|["'\\])`, word),
 
 		rule("-pass|-token|-secret|key |-pw", `(?:^|[\s"'])(--?[A-Za-z][\w-]*)[ \t]+`+arg, flag),
 		rule("proctitle=|cmd=", `\b(?:proctitle|cmd)=((?:[0-9A-F]{2}){8,})\b`, hexCommand),
-		{[]string{": |", ": >"}, lazyRegexp(`(?m)^([ -]*)([\w.-]+): [|>][+-]?(\r?\n)`), blockScalar},
-		rule("identified |password '", `(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login) password) ('[^'\n]*')`, word),
+		{hints: []string{": |", ": >"}, re: lazyRegexp(`(?m)^([ -]*)([\w.-]+): [|>][+-]?(\r?\n)`), refine: blockScalar},
+		rule("identified |password '|password for", `(?i)\b(?:identified (?:with \w+ )?by|(?:with|encrypted|login) password|set password for \S+ ?=) ('[^'\n]*')`, word),
+		rule("identified by", `(?i)\b(?:create|alter) user \S+ identified by ("[^"\n]*"|[^\s;'"]+)`, stated),
 
 		rule("ls0tls1crudjt", `(LS0tLS1CRUdJTi[A-Za-z0-9+/]{0,24}(?:UFJJVkFUR|BSSVZBVE|QUklWQVRF)[A-Za-z0-9+/]+=*)`, nil), // a private key in base64
 		rule("eyj", edge+`(eyJ[\w-]{8,}\.[\w-]*\.[\w.-]*[\w-]|eyJ[\w-]{8,}\.eyJ[\w-]{8,})`, nil),
@@ -69,7 +88,7 @@ var patterns = sync.OnceValue(func() []pattern {
 		shape("k_live_|k_test_", `[sr]k_(?:live|test)_[A-Za-z0-9]{16,}`),
 		shape("sg.", `SG\.[\w-]{22}\.[\w-]{43}`),
 		shape("age-secret-key-", `AGE-SECRET-KEY-1[A-Z0-9]{58}`),
-	}
+	}...)
 })
 
 // matches finds the credentials that patterns describe.
@@ -88,7 +107,7 @@ func matches(s, lower string) []span {
 	}
 	var found []span
 	for _, p := range patterns() {
-		if !slices.ContainsFunc(p.hints, hinted) {
+		if !slices.ContainsFunc(p.hints, hinted) || p.further != nil && !slices.ContainsFunc(p.further, hinted) {
 			continue
 		}
 		for _, m := range p.re().FindAllStringSubmatchIndex(s, -1) {
@@ -109,6 +128,17 @@ func (f span) of(s string) string { return s[f.start:f.end] }
 
 func random(s string, groups []span) []span {
 	if !generated(groups[0].of(s)) {
+		return nil
+	}
+	return groups
+}
+
+// opaque masks a value that is neither words nor a file's name.
+func opaque(s string, groups []span) []span {
+	isLong := func(part string) bool { return len(part) >= 12 && generated(part) && strings.Trim(part, letters) != "" }
+	value := groups[0].of(s)
+	parts := strings.FieldsFunc(value, func(r rune) bool { return r == '-' || r == '_' || r == '/' })
+	if isLocation(value) || !slices.ContainsFunc(parts, isLong) && (len(value) < 20 || value == strings.ToLower(value) || !generated(value)) {
 		return nil
 	}
 	return groups

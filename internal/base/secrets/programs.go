@@ -44,6 +44,8 @@ var usages = map[string][]string{
 	"winrs xfreerdp wlfreerdp bitlocker netdom":                         {`(?i) [-/](?:p|pd|po|passwordd|passwordo):(\S+)`},
 	"sc":        {`(?i) password= SECRET`},
 	"setx":      {`(?i)^ (?:/m )?\w*(?:password|secret|token|key) SECRET`},
+	"rasdial":   {`^ ARG [^ /]\S* ([^ /]\S*)`},
+	"reg":       {`(?i) /v \S*password (?:/\S+ \S+ )*?/d SECRET`},
 	"certutil":  {`(?i) -p SECRET`},
 	"bitsadmin": {`(?i) /setcredentials ARG ARG ARG ARG SECRET`},
 	"netsh":     {`(?i) key(?:material)?=([^ c]\S{7,})`},
@@ -52,13 +54,16 @@ var usages = map[string][]string{
 	"evil-winrm crackmapexec netexec nxc smbmap rdesktop hydra medusa": {` -p SECRET`},
 
 	// Transfers and remote access
-	"curl":                    {` (?:-[a-zA-Z]*[uUE] ?|--(?:proxy-user|user|cert)[ =])[^ :]*:(\S+)`, ` (?:-[a-zA-Z]*b ?|--cookie[ =])[^ =]+=(\S+)`, ` --oauth2-bearer SECRET`},
+	"curl":                    {` (?:-[a-zA-Z]*[uUE] ?|--(?:proxy-user|user|cert)[ =])[^ :]*:(\S+)`, ` (?:-[a-zA-Z]*b ?|--cookie[ =])[^ =]+=(\S+)`, ` --oauth2-bearer SECRET`, ` (?:-x|--proxy) [^ :/]+:([^ /]+)@`},
 	"http https xh":           {` (?:-a|--auth)[ =][^ :]+:(\S+)`},
 	"lftp":                    {` -u ?[^ ,]+,(\S+)`},
 	"sshpass":                 {`^(?: -[^p]\S*)* -p ?SECRET`},
 	"ssh-keygen":              {` -[NP] ([^ -]\S*)`},
 	"ncftp ncftpget ncftpput": {` -p SECRET`},
 	"ipmitool ipmiutil":       {` -[Pky] ?SECRET`, ` set password ARG SECRET`},
+	"iscsiadm":                {` -n \S*password\S* -v SECRET`},
+	"rclone":                  {`^ config (?:\S+ )*?(?:pass|password|key|secret_access_key) SECRET`, `^ obscure SECRET`},
+	"pihole":                  {` -a -p SECRET`, `^ setpassword SECRET`},
 	"racadm":                  {` -p SECRET`},
 	"wpa_passphrase":          {`^ ARG SECRET`},
 	"nmcli":                   {` (?:password|\S+\.psk|\S+\.password) SECRET`},
@@ -70,6 +75,7 @@ var usages = map[string][]string{
 	"aws": {`(?i) set \S*(?:secret_access_key|token) SECRET`, ` put-parameter (?:\S+ )*?--value[ =]SECRET`},
 	"az":  {` login (?:\S+ )*?-p SECRET`, ` secret set (?:\S+ )*?--value[ =]SECRET`},
 	"docker podman oc cf helm buildah skopeo nerdctl": {` login (?:\S+ )*?-p ?SECRET`, ` --(?:src-|dest-)?creds[ =][^ :]+:(\S+)`, `^ auth ARG SECRET`},
+	"consul nomad":      {` -encrypt[ =]SECRET`},
 	"kubectl":           {` --from-literal[ =][^ =]+=(\S+)`},
 	"vault bao":         {`^ (?:login|operator unseal|unseal)(?: -\S+=\S+| -no-\S+)* ([^ =-]+(?:-[^ =]+)*=*) `},
 	"mc":                {` (?:alias set|host add) ARG ARG ARG SECRET`, ` user add ARG ARG SECRET`},
@@ -84,7 +90,7 @@ var usages = map[string][]string{
 	"echo printf yes":                 nil, // see standardInput
 
 	"mkdir cp install ssh scp sftp rsync psql pg_dump ps lsof netstat ss journalctl systemctl iptables ip6tables nc ncat nmap tcpdump " +
-		"strace gdb tar grep find cat ls rm mv chown chmod adduser userdel passwd su id gpasswd reg": nil,
+		"strace gdb tar grep find cat ls rm mv chown chmod adduser userdel passwd su id gpasswd": nil,
 }
 
 // program is an entry of usages, compiled when a text first names it.

@@ -3,8 +3,8 @@
 // A credential is known by its context (password=, an Authorization header, a
 // command's arguments) or by its shape (a private key, a vendor's token). Only the
 // credential is replaced: the name, scheme and user beside it are evidence. A
-// password in free prose has neither context nor shape and is not found, unless
-// the caller names it to [MaskKnown].
+// word that nothing beside it calls a password is not found, unless the caller
+// names it to [MaskKnown].
 //
 // The package does no I/O, and its results depend on its arguments alone.
 package secrets
@@ -32,9 +32,9 @@ type span struct{ start, end int }
 func Mask(s string) string { return mask(s, func(_ string, found []span) []span { return found }) }
 
 // MaskLines is [Mask] for a text whose lines are cited by number: a credential of
-// several lines leaves a marker on each.
+// several lines leaves a marker on each. A table's columns of credentials are masked too.
 func MaskLines(s string) string {
-	return mask(s, func(s string, found []span) (lines []span) {
+	return mask(replace(s, tableCells(s)), func(s string, found []span) (lines []span) {
 		for _, f := range found {
 			lines = append(lines, lineSpans(s, f)...)
 		}
@@ -100,6 +100,18 @@ func spellings(value string) []string {
 
 // find returns the credentials in s, in any order and perhaps overlapping.
 func find(s string) []span {
+	u := unescape(s)
+	if u == nil {
+		return findPlain(s)
+	}
+	found := findPlain(string(u.text))
+	for i, f := range found {
+		found[i] = u.source(f)
+	}
+	return slices.DeleteFunc(found, func(f span) bool { return f.start == f.end })
+}
+
+func findPlain(s string) []span {
 	lower := strings.ToLower(s)
 	return slices.DeleteFunc(slices.Concat(assignments(s), matches(s, lower), commands(s, 0), keyLines(s, lower)), func(f span) bool {
 		return f.start >= f.end || masked(s, f)
