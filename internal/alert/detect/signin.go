@@ -103,7 +103,8 @@ func (w *worker) noteStatedAttempt() {
 		message, _, _ = strings.Cut(message, ", referer: ")
 	}
 	stated, ok := statedSignIn(message)
-	if isError && stated.outcome != refused || !ok && !signin.Suspected(message) {
+	// A record of unknown fields may give its outcome in any way, such as "ok": false.
+	if isError && stated.outcome != refused || !ok && !signin.Suspected(message) && (v.Understood || !v.isStructured() || !signin.Named(message)) {
 		return
 	}
 	if isError {
@@ -126,6 +127,10 @@ func (w *worker) noteStatedAttempt() {
 // with 401 does not.
 func (w *worker) noteWebAttempt() {
 	v := &w.view
+	if v.User != nil && v.SrcIP.IsValid() && string(v.first("sc-status")) == "401" && string(v.User) != `""` { // as basic authentication fails
+		w.emitWebAttempt(refused)
+		return
+	}
 	if string(v.first("cs-method")) != "POST" || !v.SrcIP.IsValid() {
 		return
 	}
@@ -139,13 +144,19 @@ func (w *worker) noteWebAttempt() {
 			result = either(status == "200", status == "302")
 		}
 	case "login", "logon", "signin", "sign-in", "sign_in", "authenticate":
-		result = either(status == "401", status == "200" || status == "204")
+		result = either(status == "401" || status == "403" || status == "422", status == "200" || status == "204")
+	case "session", "sessions", "token", "tokens", "auth":
+		result = either(status == "401", status == "200" || status == "201")
 	}
 	if result != unknown {
-		e := w.newEvent(nil)
-		e.outcome, e.reporter = result, secondhand
-		w.emitAttempt(&e)
+		w.emitWebAttempt(result)
 	}
+}
+
+func (w *worker) emitWebAttempt(result outcome) {
+	e := w.newEvent(nil)
+	e.outcome, e.reporter = result, secondhand
+	w.emitAttempt(&e)
 }
 
 func either(failed, worked bool) outcome {

@@ -63,7 +63,9 @@ func (v *view) reset(r *logs.Record) {
 	case v.shape == loose && !r.Wrapped && (r.Format == logs.Syslog || r.Format == logs.Journald):
 		v.payload = v.decoder.append(v.payload, r.Message)
 	case v.shape == loose:
-		v.payload = v.decoder.append(v.payload, r.Raw)
+		if v.payload = v.decoder.append(v.payload, r.Raw); r.Unmasked != nil {
+			v.payload = v.decoder.append(v.payload, r.Unmasked)
+		}
 	default:
 		if command := v.command(); len(command) > 0 {
 			v.payload = append(v.payload, command)

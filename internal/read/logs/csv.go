@@ -20,7 +20,7 @@ func findCSV(head []byte) *table {
 		}
 		for _, separator := range []byte(",;\t|") {
 			if columns, score := headerColumns(line, separator); score > bestScore {
-				best, bestScore = &table{format: CSV, separator: separator, columns: columns, header: string(line), titles: n}, score
+				best, bestScore = (&table{format: CSV, separator: separator, columns: columns, header: string(line), titles: n}).withCredentials(), score
 			}
 		}
 		n++

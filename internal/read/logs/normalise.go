@@ -169,7 +169,8 @@ func (p *parser) appendFolded(b []byte) {
 
 func outcomeOf(folded []byte) Outcome {
 	switch {
-	case string(folded) == "false", string(folded) == "401", containsAny(folded, "fail", "denied", "deny", "reject", "invalid", "unsuccess", "incorrect", "wrong", "blocked"):
+	case string(folded) == "false", string(folded) == "401", containsAny(folded, "fail", "denied", "deny", "reject", "invalid", "unsuccess", "incorrect", "wrong", "blocked",
+		"disallow", "notallow", "notaccept", "notsucce", "notgranted", "notloggedin"):
 		return Failure
 	case string(folded) == "true", string(folded) == "ok", containsAny(folded, "succe", "accept", "allow", "granted", "loggedin"):
 		return Success

@@ -43,6 +43,8 @@ func (p *parser) parse(raw []byte, s span) {
 		p.readRepetition(raw, s.repeated)
 	case p.table == nil || !readRow(p, raw):
 		p.anyLine(skipSpace(raw))
+	default:
+		p.maskRow()
 	}
 	if p.readWording(); p.Format == Text || p.Format == Syslog && p.Time.IsZero() {
 		clock := findClock(raw)
@@ -52,6 +54,9 @@ func (p *parser) parse(raw []byte, s span) {
 		if p.Time.IsZero() && clock >= 0 {
 			p.readDateBefore(raw, clock)
 		}
+	}
+	if n := len(raw); n == p.stream.pagerWidth && at(raw, max(n-1, 0)) == '>' || n > longMessage && p.Format == Syslog && p.holdsLines() {
+		p.Cut = true
 	}
 	p.Understood = p.understood()
 	if all := &p.stream.assumed; uint32(p.assumed)&^all.Load() != 0 {

@@ -19,6 +19,9 @@ type Record struct {
 	// indented JSON, XML and quoted CSV, and is a text rendering of a binary
 	// format. Field values are decoded, so Raw need not contain them.
 	Raw []byte
+	// Unmasked is set for a table's row that has a column of credentials. Raw then has
+	// those masked. This is the row as written, to search and never to quote.
+	Unmasked []byte
 	// Line is the line on which the record starts, from 1. Where records have
 	// no lines (EVTX, wtmp, a JSON array on one line) it is the record's number.
 	Line int64

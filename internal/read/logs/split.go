@@ -62,6 +62,7 @@ type stream struct {
 	utmp       bool
 	orderKnown bool // the stream itself showed whether the day comes first
 	anyYear    bool // its start has no line from which to follow the year
+	pagerWidth int  // of the lines that a pager has cut, or 0
 	assumed    atomic.Uint32
 }
 
@@ -175,6 +176,7 @@ func (s *Splitter) open() {
 	s.calendar.start(head, s.stream.Options)
 	s.stream.anyYear = s.calendar.firstMonth == 0 && s.stream.Year == 0
 	start := head[:min(len(head), 64<<10)]
+	s.stream.pagerWidth = pagerWidth(start)
 	s.hasAudit = contains(head, " msg=audit(")
 	s.partial.endsLines = contains(start, `\n","stream":"`)
 	if s.hasEventText = contains(start, "Log Name:") || contains(start, "\nLogName="); !s.hasEventText || at(skipSpace(head), 0) == '"' || contains(firstLine(head), ",") {

@@ -108,7 +108,7 @@ func isLevel(b []byte) bool {
 func cutTag(b []byte) (program []byte, pid int, message []byte) {
 	tag, message := word(b)
 	tag, ok := bytes.CutSuffix(tag, []byte(":"))
-	if !ok || len(tag) == 0 || tag[0] == '%' || string(tag) == "CEF" {
+	if !ok || len(tag) == 0 || tag[0] == '%' || tag[0] == '{' || string(tag) == "CEF" {
 		return nil, 0, b
 	}
 	if i := bytes.IndexByte(tag, '['); i > 0 && tag[len(tag)-1] == ']' {
@@ -201,6 +201,16 @@ func (p *parser) syslogMessage(format Format, b []byte) {
 			return
 		}
 		p.try(b, readJSON, readWindowsXML, readASA, readCEF, readLEEF, readAuditd, readNetfilter, readApacheError, readNginxError, readAccess, readKeyValue)
+		if p.Format == format && b[len(b)-1] == '}' {
+			p.readObjectAtEnd(b)
+		}
+	}
+}
+
+// readObjectAtEnd reads the JSON that follows a logger's own words, such as its level.
+func (p *parser) readObjectAtEnd(b []byte) {
+	if i := bytes.Index(b, []byte(`{"`)); i > 0 && p.inside(func() { p.try(b[i:], readJSON) }) {
+		p.Wrapped = true
 	}
 }
 

@@ -2,7 +2,10 @@ package logs
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+
+	"github.com/casebook/casebook/internal/base/secrets"
 )
 
 // A table is the header of a CSV, W3C or Zeek log. Chunks share it, so a new
@@ -16,6 +19,30 @@ type table struct {
 	lists     []bool // the columns of a Zeek log that hold several values
 	header    string // the line that names a CSV file's columns
 	titles    int64  // the lines above it
+	// credentials are the columns that hold passwords, keys or cookies.
+	credentials []string
+}
+
+// withCredentials notes which of the table's columns hold credentials.
+func (t *table) withCredentials() *table {
+	t.credentials = slices.DeleteFunc(slices.Clone(t.columns), func(name string) bool { return !secrets.IsColumn(name) })
+	return t
+}
+
+// maskRow hides a row's credentials, since whoever quotes it no longer has the header.
+func (p *parser) maskRow() {
+	t := p.table
+	if len(t.credentials) == 0 || !slices.ContainsFunc(t.credentials, func(name string) bool { return len(p.get(name)) > 0 }) {
+		return
+	}
+	separator := t.separator
+	if t.format != CSV && bytes.IndexByte(p.Raw, '\t') >= 0 {
+		separator = '\t'
+	}
+	p.Unmasked, p.Raw = p.Raw, p.join(secrets.MaskRow(view(p.Raw), t.columns, separator))
+	if bytes.Equal(p.Message, p.Unmasked) {
+		p.Message = p.Raw
+	}
 }
 
 // zone returns what follows a time from the table's date and time columns.
@@ -40,8 +67,9 @@ func (t *table) directive(line []byte) (*table, bool) {
 		for _, name := range next.columns {
 			next.roles = append(next.roles, roleOf("", name))
 		}
+		next.withCredentials()
 	case "#fields":
-		return &table{format: Zeek, separator: '\t', columns: words[1:], path: next.path}, true
+		return (&table{format: Zeek, separator: '\t', columns: words[1:], path: next.path}).withCredentials(), true
 	case "#path":
 		next.path = []byte(words[len(words)-1])
 	case "#types":

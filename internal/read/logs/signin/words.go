@@ -11,6 +11,9 @@ func BackendFailed(text string) bool { return wordings().faults.in(text) }
 // Mentioned reports whether a line speaks of signing in, in any known language.
 func Mentioned(line string) bool { return wordings().mentions.in(line) }
 
+// Named reports whether a line has an English word for signing in.
+func Named(line string) bool { return wordings().english.in(line) }
+
 // Suspected reports whether a line may tell of a failed sign-in: it speaks of one in
 // another language, or in English with a word of denial.
 func Suspected(line string) bool {

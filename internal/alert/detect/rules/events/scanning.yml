@@ -56,6 +56,29 @@ correlation:
   timespan: 5m
   condition: {field: cs-uri-stem, gte: 15}
 ---
+# Many sites answer a wrong password as they do a right one, so only the number tells.
+name: casebook_login_posted
+logsource: {category: webserver}
+detection:
+  posted:
+    cs-method: POST
+    cs-uri-stem|endswith: [/login, /login/, /login.php, /login.aspx, /logon.aspx, /signin, /sign-in, /sign_in, /xmlrpc.php]
+    sc-status: [200, 302, 303]
+  condition: posted
+---
+title: Many posts to a login page
+name: casebook_login_flood
+signal: login_flood
+author: casebook
+level: medium
+tags: [attack.t1110]
+correlation:
+  type: event_count
+  rules: [casebook_login_posted]
+  group-by: [casebook.ip]
+  timespan: 5m
+  condition: {gte: 50}
+---
 # Allowed traffic to the commonest ports, and replies to high ones, say nothing.
 name: casebook_port_tried
 logsource: {category: firewall}
