@@ -15,6 +15,7 @@ type mapping uint8
 const (
 	unmapped mapping = iota
 	securityProcess
+	securityFile
 	auditExecve
 )
 
@@ -24,10 +25,11 @@ func (m *Matcher) fetch(field int) [][]byte {
 		return m.keywordTexts()
 	}
 	name := m.fields[field]
-	if m.mapping == securityProcess {
-		if own := securityProcessField(name); own != "" && len(m.lookUp(own)) > 0 {
-			return m.raw
-		}
+	if m.mapping == unmapped {
+		return m.lookUp(name)
+	}
+	if m.mapping == securityProcess && len(m.processValues(name)) > 0 || m.mapping == securityFile && len(m.fileValues(name)) > 0 {
+		return m.raw
 	}
 	if len(m.lookUp(name)) > 0 || m.mapping != auditExecve {
 		return m.raw
@@ -63,27 +65,6 @@ func (m *Matcher) first(name string) string {
 func (m *Matcher) derived(start int) [][]byte {
 	m.raw = append(m.raw[:0], m.text[start:])
 	return m.raw
-}
-
-// securityProcessField gives event 4688's name for a field of Sysmon's event 1.
-func securityProcessField(name string) string {
-	switch name {
-	case "Image":
-		return "NewProcessName"
-	case "ParentImage":
-		return "ParentProcessName"
-	case "ProcessId":
-		return "NewProcessId"
-	case "ParentProcessId":
-		return "ProcessId"
-	case "IntegrityLevel":
-		return "MandatoryLabel"
-	case "User":
-		return "SubjectUserName"
-	case "LogonId":
-		return "SubjectLogonId"
-	}
-	return ""
 }
 
 // execveImage falls back on the first argument. Rules look for "/curl" at the

@@ -198,6 +198,7 @@ func TestRouting(t *testing.T) {
 		{windows("sysmon"), []string{"EventID", "12", "EventType", "DeleteValue"}, "windows//sysmon windows/registry_event/ windows/registry_delete/"},
 		{windows("sysmon"), []string{"EventID", "26"}, "windows//sysmon windows/file_delete/"},
 		{windows("security"), []string{"EventID", "4688"}, "windows//security windows/process_creation/"},
+		{windows("security"), []string{"EventID", "4657", "EventType", "DeleteValue"}, "windows//security windows/registry_event/ windows/registry_delete/"},
 		{windows("security"), []string{"EventID", "1"}, "windows//security"},
 		{windows("powershell"), []string{"EventID", "4104"}, "windows/ps_script/"},
 		{windows("windefend"), nil, "windows//windefend"},
@@ -228,6 +229,29 @@ detection: {s: {Image|endswith: /curl, CommandLine: 'curl -s example.com'}, cond
 	execve := newFields("type", "EXECVE", "a0", "curl", "a1", "-s", "a2", "example.com")
 	if got := titles(t, e, sigma.Event{Source: sigma.Source{Product: "linux", Service: "auditd"}, Fields: execve}); got != "audit" {
 		t.Errorf("EXECVE matched %q", got)
+	}
+}
+
+func TestSecurityEventsHaveSysmonsFields(t *testing.T) {
+	started := []string{"EventID", "4688", "NewProcessName", `C:\Tools\cmd.exe`, "MandatoryLabel", "S-1-16-12288", "SubjectUserName", "WS7$", "SubjectDomainName", "EX", "SubjectLogonId", "0x3E7"}
+	asAnn := append([]string{"TargetUserName", "ann", "TargetDomainName", "EX"}, started...)
+	for _, tt := range []struct {
+		category, selection string
+		fields              []string
+		want                bool
+	}{
+		{"process_creation", "{OriginalFileName: Cmd.Exe, IntegrityLevel: High}", started, true},
+		{"process_creation", `{User|all: ['NT AUTHORITY\SYSTEM', WS7$], IntegrityLevel: S-1-16-12288}`, started, true},
+		{"process_creation", `{User: 'EX\ann', ParentUser|endswith: \SYSTEM}`, asAnn, true},
+		{"process_creation", "{User|contains: AUTHORI}", asAnn, false},
+		{"file_access", "{FileName: a, Image: b}", []string{"EventID", "4663", "ObjectType", "File", "ObjectName", "a", "ProcessName", "b"}, true},
+		{"file_access", "{FileName: a}", []string{"EventID", "4663", "ObjectType", "Key", "ObjectName", "a"}, false},
+	} {
+		e := compile(t, "title: it\nlogsource: {product: windows, category: "+tt.category+"}\ndetection: {s: "+tt.selection+", condition: s}")
+		event := sigma.Event{Source: sigma.Source{Product: "windows", Service: "security"}, Fields: newFields(tt.fields...)}
+		if got := titles(t, e, event) == "it"; got != tt.want {
+			t.Errorf("%s on %q: got %v", tt.selection, tt.fields, got)
+		}
 	}
 }
 

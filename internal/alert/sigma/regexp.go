@@ -6,13 +6,14 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/casebook/casebook/internal/alert/sigma/literal"
 )
 
 type regexpCheck struct {
-	re       *regexp.Regexp
+	re       func() *regexp.Regexp // compiled when first needed, as most never are
 	required needs
 }
 
@@ -35,10 +36,7 @@ func (p *parser) newRegexpCheck(source string, m modifiers) (check, error) {
 	if p.terms += regexpSize(tree); p.terms > maxTerms {
 		return nil, errTooLarge
 	}
-	re, err := regexp.Compile(source)
-	if err != nil {
-		return nil, err
-	}
+	re := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }) // only parsing can fail
 	return &regexpCheck{re, analyse(tree).flatten()}, nil
 }
 
@@ -60,7 +58,7 @@ func (c *regexpCheck) passes(m *Matcher, v value) bool {
 			return false
 		}
 	}
-	return c.re.Match(v.raw)
+	return c.re().Match(v.raw)
 }
 
 func (c *regexpCheck) needs(field int) needs {

@@ -54,9 +54,7 @@ func (m *Matcher) findRoute() route {
 	case "powershell", "powershell-classic":
 		category = powerShellCategory(m.first("EventID"))
 	case "security":
-		if m.first("EventID") == "4688" {
-			category, r.mapping = "process_creation", securityProcess
-		}
+		category, r.mapping = m.securityCategory()
 	case "auditd":
 		if m.first("type") == "EXECVE" {
 			category, r.mapping = "process_creation", auditExecve

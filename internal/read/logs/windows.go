@@ -88,7 +88,14 @@ func (p *parser) windowsView(first int) {
 		if f.path != "" {
 			continue
 		}
+		if len(f.value) > len("0x0") && string(f.value[:3]) == "0x0" {
+			p.addUnpadded(f.name, f.value)
+		}
 		switch f.name {
+		case "LogonProcessName": // which Windows pads, as in "NtLmSsp "
+			if name := bytes.TrimRight(f.value, " "); len(name) < len(f.value) {
+				p.add(f.name, name)
+			}
 		case "EventID", "EventId":
 			id = number(f.value)
 		case "Channel":
@@ -141,6 +148,13 @@ func (p *parser) windowsView(first int) {
 	case id == 18456 && hasPrefix(provider, "MSSQL"):
 		p.readSQLServerFailure()
 		return
+	case id == 33205 && hasPrefix(provider, "MSSQL"):
+		p.readSQLServerAudit()
+		return
+	case id == 6272 && p.Source.Service == "security", id == 6273 && string(p.get("ReasonCode")) == "16":
+		// Network Policy Server let a VPN or Wi-Fi client in, or found its password wrong.
+		p.User, p.SrcIP, p.Auth = subject, address(p.get("CallingStationID")), Auth{Outcome: outcome(id == 6272), Kind: VPN}
+		return
 	case p.Source.Service != "security":
 		p.addUnspaced(first)
 		return
@@ -151,6 +165,8 @@ func (p *parser) windowsView(first int) {
 	if p.Auth = windowsAuth(id, status, subStatus); id == 4688 { // process rules use Sysmon's names
 		p.alias("Image", image)
 		p.alias("ParentImage", parent)
+	} else if id == 4657 {
+		p.addRegistryNames()
 	}
 }
 
@@ -164,6 +180,16 @@ func (p *parser) readSQLServerFailure() {
 	}
 	p.User, p.SrcIP = values[0], address(between(values[2], "CLIENT: ", "]"))
 	p.Auth = Auth{Outcome: Failure, Kind: ServiceLogin}
+}
+
+// readSQLServerAudit reads a login from an audit record, which is lines of name:value.
+func (p *parser) readSQLServerAudit() {
+	record := p.get("Data")
+	action, _ := word(between(record, "action_id:", "succeeded:"))
+	if failed := hasPrefix(action, "LGIF"); failed && !contains(record, "Failed to open") || hasPrefix(action, "LGIS") {
+		name := bytes.TrimSpace(between(record, "\nserver_principal_name:", "\n"))
+		p.User, p.SrcIP, p.Auth = name, address(between(record, "<address>", "<")), Auth{Outcome: outcome(!failed), Kind: AuditAuth}
+	}
 }
 
 // addHostDetails reads the lines of name=value that classic PowerShell events keep
