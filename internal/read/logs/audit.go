@@ -57,6 +57,12 @@ func auditReader(f *field) func(*parser) bool {
 		return readWorkspace
 	case "action":
 		return readGitHub
+	case "log_id", "connection_id", "tenant_name":
+		return readAuth0
+	case "factor":
+		return readDuo
+	case "event_type_id":
+		return readOneLogin
 	case "verb":
 		return readKubernetes
 	}
@@ -172,7 +178,7 @@ func readCloudTrail(p *parser) {
 	if p.table != nil {
 		p.addUnspaced(0) // the console's CSV writes eventName as "Event name"
 	}
-	p.expand("requestParameters", "requestParameters.policyDocument", "requestParameters.policy", "requestParameters.policyText")
+	p.expand("requestParameters", "requestParameters.policyDocument", "requestParameters.policy", "requestParameters.policyText", "requestParameters.assumeRolePolicyDocument")
 	p.setCall(call{
 		source: Source{Product: "aws", Service: "cloudtrail"}, time: p.get("eventTime"), from: p.get("sourceIPAddress"),
 		user:   p.oneOf("userIdentity.userName", "userIdentity.arn", "userIdentity.principalId", "User name"),

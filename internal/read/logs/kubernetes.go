@@ -60,5 +60,7 @@ func (p *parser) kubernetesView(c call) {
 	if _, query, ok := cut(p.get("requestURI"), "/exec?"); ok {
 		arguments, _ := url.ParseQuery(string(query)) // it keeps what it can read
 		p.alias("CommandLine", p.join(strings.Join(arguments["command"], " ")))
+	} else if command := p.AppendValues(p.AppendValues(nil, "pod.containers.command"), "pod.containers.args"); command != nil {
+		p.alias("CommandLine", bytes.Join(command, []byte(" ")))
 	}
 }

@@ -39,14 +39,16 @@ func roleOf(path, name string) role {
 	case "time", "timestamp", "ts", "datetime", "dateandtime", "eventtime", "timecreated", "timegenerated", "createdat",
 		"createddatetime", "creationtime", "published", "rt", "devtime", "timelocal", "timeiso8601", "utctime",
 		"timeutc", "timestamputc", "datetimeutc", "dateutc", "logtime", "starttime", "receivetime", "startutc", "edgestarttimestamp",
-		"idtime", "timeunixnano", "tdate":
+		"idtime", "timeunixnano", "tdate", "datecreate", "attributestime", "eventtimestamp", "eventdate", "logintime", "occurredat":
 		return roleTime
 	case "date", "day":
 		return roleDate
 	case "src", "srcip", "srcaddr", "srcaddress", "sourceip", "sourceaddress", "sourceipaddress", "source", "ip", "ipaddr",
 		"ipaddress", "client", "clientip", "clientaddress", "clientipaddress", "cip", "remoteaddr", "remoteip",
 		"remoteaddress", "remotehost", "remip", "rhost", "requestremoteip", "httprequestremoteip", "idorigh", "calleripaddress",
-		"clienthost", "httprequestclientip", "datasrcip":
+		"clienthost", "httprequestclientip", "datasrcip", "contextipaddress", "actorip", "actoripaddress", "userip", "remote", "attrremote", "addrremote",
+		"descriptionipaddress", "detailsipaddress", "authdetailsipaddress", "attributeslocationip", "origingeolocationipaddress", "clientaddr",
+		"originaddress":
 		return roleSrc
 	case "dst", "dstip", "dstaddr", "dstaddress", "dest", "destip", "destination", "destinationip", "destinationaddress",
 		"sip", "serverip", "idresph":
@@ -54,7 +56,8 @@ func roleOf(path, name string) role {
 	case "dpt", "dport", "dstport", "destport", "destinationport", "idrespp":
 		return roleDstPort
 	case "user", "username", "usrname", "userid", "account", "accountname", "suser", "duser", "srcuser", "remoteuser",
-		"csusername", "userprincipalname", "useremail", "actoralternateid", "login", "datasrcuser", "actoremail":
+		"csusername", "userprincipalname", "useremail", "actoralternateid", "login", "datasrcuser", "actoremail",
+		"actoruseremail", "targetuseremail", "createdbylogin", "attributesactoremail", "loginname", "attruser":
 		return roleUser
 	case "host", "hostname", "computer", "computername", "dvchost", "devname", "device":
 		return roleHost
@@ -72,7 +75,7 @@ func roleOf(path, name string) role {
 	case "outcome", "eventoutcome", "result", "outcomeresult", "resultstatus", "success", "authresult", "loginresult", "loginstatus":
 		return roleOutcome
 	case "status", "statuscode", "scstatus", "httpstatus", "response", "responsecode", "httpresponsestatuscode", "httprequeststatus",
-		"downstreamstatus", "edgeresponsestatus":
+		"downstreamstatus", "httpcode", "edgeresponsestatus":
 		return roleStatus
 	case "method", "csmethod", "verb", "httpmethod", "requestmethod", "httprequestmethod", "httphttpmethod", "httprequestrequestmethod",
 		"clientrequestmethod":

@@ -37,6 +37,9 @@ func (p *parser) normalise(first int) {
 	switch _, hasVerdict := isBlocked(v[roleAction]); {
 	case p.Format == Zeek || p.Format == Suricata:
 	case p.webView(&v):
+		if v[roleStatus] == nil { // an audit record may name the request that signed in
+			p.loginView(&v, events[:n])
+		}
 	case p.loginView(&v, events[:n]):
 	case v[roleSrc] != nil && v[roleDst] != nil && (hasVerdict || v[roleDstPort] != nil):
 		p.connection(v[roleSrc], v[roleDst], v[roleDstPort], v[roleAction])
@@ -132,7 +135,7 @@ func (p *parser) loginView(v *roles, events [][]byte) bool {
 	}
 	start = len(p.scratch)
 	p.appendFolded(v[roleOutcome])
-	if outcome := p.since(start); !bare && !containsAny(text, "login", "logon", "loggedin", "signin", "authenticat", "authfail", "authsucc", "sessionstart") {
+	if outcome := p.since(start); !bare && !containsAny(text, "login", "logon", "loggedin", "signin", "authenticat", "authfail", "authsucc", "credentialsfailed", "credentialsok", "sessionstart") {
 		// A user, a client and an outcome may be a sign-in in another language.
 		if v[roleUser] != nil && v[roleSrc] != nil && v[roleOutcome] != nil && outcomeOf(outcome) == "" {
 			p.Unclear, p.OutcomeWord = true, v[roleOutcome]

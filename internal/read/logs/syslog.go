@@ -58,7 +58,9 @@ func readSyslog(p *parser, b []byte) bool {
 	if !isFacility(host) {
 		p.Host = host
 	}
-	p.tagged = message
+	if p.tagged = message; !certain {
+		p.tagged = rest // what looks like a host may be the message's first word
+	}
 	p.Program, p.PID, message = cutTag(message)
 	p.syslogMessage(Syslog, message)
 	return true
