@@ -92,7 +92,7 @@ func severityOf(g digest.Group, allRefused bool) artifacts.Severity {
 
 // expectsFailure reports the signals whose level already allows for being refused.
 func expectsFailure(signal string) bool {
-	return slices.Contains([]string{digest.BruteForce, digest.PasswordSpraying, "distributed_brute_force", "login_flood", "scanner", "port_scan"}, signal)
+	return slices.Contains([]string{digest.BruteForce, digest.PasswordSpraying, "distributed_brute_force", "login_flood", "scanner", "port_scan", "mfa_fatigue", "refused_calls"}, signal)
 }
 
 // isProbe reports the attacks that every public web server is sent all day.

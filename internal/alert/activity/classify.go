@@ -20,6 +20,8 @@ type Activity struct {
 type Classifier struct {
 	sources []*lookup // so few that a search beats a map
 
+	byWords map[string]Kind // for the sources that have no table
+
 	events, values [][]byte
 	folded         []byte
 }
@@ -43,6 +45,10 @@ func (c *Classifier) Classify(r *logs.Record) Activity {
 				a.Event = event
 				return a
 			}
+		}
+	} else if r.Source.Category == "" && (r.Format == logs.JSON || r.Format == logs.CSV || r.Format == logs.KeyValue) {
+		if a := c.classifyByWords(r); a.Kind != "" {
+			return a
 		}
 	}
 	if r.Auth.Outcome != "" {

@@ -43,6 +43,14 @@ func TestEveryTableParses(t *testing.T) {
 	}
 }
 
+func TestFaultyWordsAreRefused(t *testing.T) {
+	for text, want := range map[string]string{"a: b\nsigned_in  a": "is not a kind", "a: b\nsign_in  !c": `there is no list "c"`} {
+		if _, err := parseWords(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestAFaultyTableIsRefused(t *testing.T) {
 	for table, want := range map[string]string{
 		"sign_in  1":                "line 1: a [service] must come first",

@@ -6,12 +6,14 @@ type Kind string
 // Authentication. The record's Auth says whether a sign-in worked.
 const (
 	SignIn       Kind = "sign_in"
-	Impersonated Kind = "impersonated" // the actor took over the target's session or identity
+	Impersonated Kind = "impersonated"  // the actor took over the target's session or identity
+	FactorDenied Kind = "factor_denied" // the password was right, and the second factor was refused or ignored
 )
 
 // Account change and user access management. The target is the account.
 const (
 	AccountCreated  Kind = "account_created"
+	AccountRemoved  Kind = "account_removed"
 	AccountLocked   Kind = "account_locked"
 	AccountWeakened Kind = "account_weakened" // its password or tickets became easier to steal or forge
 	PasswordReset   Kind = "password_reset"
@@ -30,6 +32,7 @@ const (
 	LoggingStopped     Kind = "logging_stopped"
 	LoggingReduced     Kind = "logging_reduced"
 	LogCleared         Kind = "log_cleared"
+	TracesHidden       Kind = "traces_hidden" // a clock or a file's date was changed, or a record of what ran was deleted
 	ProtectionDisabled Kind = "protection_disabled"
 	FirewallOpened     Kind = "firewall_opened"
 	TrafficCaptured    Kind = "traffic_captured"
@@ -40,6 +43,8 @@ const (
 	StorageOpened       Kind = "storage_opened" // to everyone
 	DataShared          Kind = "data_shared"    // with someone outside
 	DataExported        Kind = "data_exported"
+	DataDownloaded      Kind = "data_downloaded" // one file or repository
+	DataEncrypted       Kind = "data_encrypted"  // with a key that its owner may not hold
 	DataDestroyed       Kind = "data_destroyed"
 	RecoveryDestroyed   Kind = "recovery_destroyed" // a backup, a key, or what guards them from deletion
 	MailForwarded       Kind = "mail_forwarded"
@@ -62,6 +67,8 @@ const (
 	PrivilegedContainer Kind = "privileged_container"
 	ElevationAbused     Kind = "elevation_abused" // a way round User Account Control, or from a service to SYSTEM
 	Discovery           Kind = "discovery"
+	CapacityAdded       Kind = "capacity_added"   // what stolen cloud keys are spent on: regions, GPUs, models and bulk mail
+	AttackToolUsed      Kind = "attack_tool_used" // the target is the name that it gave
 )
 
 // Findings of the product that wrote the record. The target is what it found.
@@ -73,11 +80,11 @@ const (
 // Kinds returns every kind.
 func Kinds() []Kind {
 	return []Kind{
-		SignIn, Impersonated,
-		AccountCreated, AccountLocked, AccountWeakened, PasswordReset, FactorReset, KeyCreated, RoleGranted, AdminGranted,
-		AppAuthorized, TrustChanged, DirectoryChanged, SignInWeakened, LoggingStopped, LoggingReduced, LogCleared, ProtectionDisabled, FirewallOpened, TrafficCaptured,
-		StorageOpened, DataShared, DataExported, DataDestroyed, RecoveryDestroyed, MailForwarded, MailHidden, SecretRead, SecretsExposed, CredentialStoreRead,
-		ProcessRun, ProcessInjected, RemoteCommand, ShellOpened, ServiceInstalled, TaskCreated, AutostartAdded, SystemHooked, PrivilegedContainer, ElevationAbused, Discovery,
+		SignIn, Impersonated, FactorDenied,
+		AccountCreated, AccountRemoved, AccountLocked, AccountWeakened, PasswordReset, FactorReset, KeyCreated, RoleGranted, AdminGranted,
+		AppAuthorized, TrustChanged, DirectoryChanged, SignInWeakened, LoggingStopped, LoggingReduced, LogCleared, TracesHidden, ProtectionDisabled, FirewallOpened, TrafficCaptured,
+		StorageOpened, DataShared, DataExported, DataDownloaded, DataEncrypted, DataDestroyed, RecoveryDestroyed, MailForwarded, MailHidden, SecretRead, SecretsExposed, CredentialStoreRead,
+		ProcessRun, ProcessInjected, RemoteCommand, ShellOpened, ServiceInstalled, TaskCreated, AutostartAdded, SystemHooked, PrivilegedContainer, ElevationAbused, Discovery, CapacityAdded, AttackToolUsed,
 		ThreatDetected, RiskDetected,
 	}
 }

@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"github.com/casebook/casebook/internal/read/logs"
 )
 
-//go:embed tables
+//go:embed tables words.txt
 var files embed.FS
 
 // Tables returns the tables as they are written, for a digest of them.
@@ -63,16 +64,18 @@ var tables = sync.OnceValue(func() map[string]func() []*section {
 	return all
 })
 
-// findSection returns the first section for a source, or nil.
-func findSection(source logs.Source) *section {
+// findSection returns the sections for a source as one, or nil if it has none. The
+// first of them says which field names the event.
+func findSection(source logs.Source) (all *section) {
 	if table := tables()[source.Product]; table != nil {
 		for _, s := range table() {
 			if s.services.matches(source.Service) {
-				return s
+				all = cmp.Or(all, &section{event: s.event})
+				all.rows, all.kinds = append(all.rows, s.rows...), append(all.kinds, s.kinds...)
 			}
 		}
 	}
-	return nil
+	return all
 }
 
 var columnGap = regexp.MustCompile(`  +`)

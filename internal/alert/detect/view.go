@@ -200,6 +200,8 @@ func (v *view) detail() []byte {
 		}
 	case v.Format == logs.Text, v.shape == loose && (v.Format == logs.Syslog || v.Format == logs.Journald):
 		return v.Message
+	case v.shape == loose && v.activity.Event != nil:
+		return v.describeActivity()
 	case v.shape == loose:
 		return v.alertName()
 	case len(v.payload) > 0:
@@ -215,7 +217,7 @@ func (v *view) describeActivity() []byte {
 	if a.Kind == activity.SignIn && v.Result == "" || bytes.Equal(target, v.User) { // the finding names its host and user anyway
 		target = nil
 	}
-	if v.Result == "" || a.Event == nil {
+	if v.Result == "" && v.shape != loose || a.Event == nil {
 		return target
 	}
 	if v.scratch = append(v.scratch, a.Event...); target != nil {

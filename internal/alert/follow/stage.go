@@ -121,10 +121,11 @@ var activities = map[activity.Kind]Stage{
 
 	activity.SignInWeakened: Evasion, activity.LoggingStopped: Evasion, activity.LoggingReduced: Evasion, activity.LogCleared: Evasion,
 	activity.ProtectionDisabled: Evasion, activity.FirewallOpened: Evasion, activity.MailHidden: Evasion, activity.ProcessInjected: Evasion,
+	activity.TracesHidden: Evasion,
 
 	activity.SecretRead: Credentials, activity.SecretsExposed: Credentials, activity.CredentialStoreRead: Credentials,
 	activity.RemoteCommand: Movement, activity.ShellOpened: Movement, activity.Discovery: Discovery, activity.TrafficCaptured: Collection,
 
 	activity.StorageOpened: Loss, activity.DataShared: Loss, activity.DataExported: Loss, activity.MailForwarded: Loss,
-	activity.DataDestroyed: Loss, activity.RecoveryDestroyed: Loss,
+	activity.DataDestroyed: Loss, activity.RecoveryDestroyed: Loss, activity.DataEncrypted: Loss, activity.AccountRemoved: Loss, activity.DataDownloaded: Collection,
 }

@@ -27,7 +27,7 @@ detection:
     userIdentity.type: [IAMUser, Root] # a federated login's MFA is its provider's
   condition: login
 ---
-title: An AWS administrator policy was attached
+title: An AWS identity was given an administrator's rights
 name: casebook_aws_admin_policy
 signal: privilege_change
 author: casebook
@@ -50,3 +50,60 @@ detection:
   joining: {objectRef.namespace: kube-public} # where a new node reads the cluster's address
   health: {objectRef.resource: [healthz, livez, readyz, version]}
   condition: allowed and not (joining or health)
+---
+name: casebook_aws_refused
+logsource: {product: aws, service: cloudtrail}
+detection:
+  refused: {errorCode|contains: [AccessDenied, Unauthorized], userIdentity.arn|exists: true}
+  by_aws: {userIdentity.invokedBy|exists: true}
+  browsing: {sessionCredentialFromConsole: 'true'} # one page of the console makes dozens of calls
+  condition: refused and not (by_aws or browsing)
+---
+title: One AWS identity was refused many different calls
+name: casebook_aws_probing
+signal: refused_calls
+author: casebook
+level: medium
+tags: [attack.t1580, attack.t1526]
+correlation:
+  type: value_count
+  rules: [casebook_aws_refused]
+  group-by: [userIdentity.arn]
+  timespan: 10m
+  condition: {field: eventName, gte: 10}
+---
+name: casebook_kubernetes_refused
+logsource: {product: kubernetes, service: audit}
+detection:
+  refused: {responseStatus.code: 403}
+  control_plane: {user.username|startswith: ['system:kube-', 'system:node:', 'system:serviceaccount:kube-system:']}
+  condition: refused and not control_plane
+---
+title: One Kubernetes identity was refused many kinds of resource
+name: casebook_kubernetes_probing
+signal: refused_calls
+author: casebook
+level: medium
+tags: [attack.t1613]
+correlation:
+  type: value_count
+  rules: [casebook_kubernetes_refused]
+  group-by: [user.username]
+  timespan: 10m
+  condition: {field: objectRef.resource, gte: 8}
+---
+title: A sign-in used a flow that phishing and password guessing favour
+name: casebook_entra_weak_flow
+signal: risky_sign_in
+author: casebook
+level: medium
+tags: [attack.t1078.004, attack.t1528]
+logsource: {product: azure, service: signinlogs}
+detection:
+  worked: {casebook.signin: success}
+  broker: {authenticationProtocol: deviceCode, appId: [29d9ed98-a469-4536-ade2-f981bc1d605e, d3590ed6-52b3-4102-aeff-aad2292ab01c]} # the authentication broker, and Office
+  password_only:
+    - authenticationProtocol: ropc
+    - userAgent: BAV2ROPC
+    - ClientApp: [IMAP4, POP3]
+  condition: worked and (broker or password_only)

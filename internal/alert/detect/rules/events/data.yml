@@ -131,3 +131,33 @@ logsource: {product: any}
 detection:
   did: {casebook.activity: credential_store_read}
   condition: did
+---
+title: Data was encrypted with a key that its owner may not hold
+name: casebook_data_encrypted
+signal: data_encrypted
+author: casebook
+level: medium
+tags: [attack.t1486]
+logsource: {product: any}
+detection:
+  did: {casebook.activity: data_encrypted}
+  condition: did
+---
+name: casebook_downloaded
+logsource: {product: any}
+detection:
+  did: {casebook.activity: data_downloaded}
+  condition: did
+---
+title: Many different files or repositories were downloaded in a short time
+name: casebook_mass_download
+signal: mass_download
+author: casebook
+level: medium
+tags: [attack.t1213]
+correlation:
+  type: value_count
+  rules: [casebook_downloaded]
+  group-by: [casebook.actor]
+  timespan: 10m
+  condition: {field: casebook.target, gte: 100}

@@ -85,3 +85,14 @@ logsource: {product: any}
 detection:
   did: {casebook.activity: risk_detected}
   condition: did
+---
+title: A name, a date or a record was changed in a way that hides activity
+name: casebook_traces_hidden
+signal: traces_hidden
+author: casebook
+level: medium
+tags: [attack.t1070]
+logsource: {product: any}
+detection:
+  did: {casebook.activity: traces_hidden}
+  condition: did

@@ -136,3 +136,55 @@ logsource: {product: any}
 detection:
   did: {casebook.activity: sign_in_weakened}
   condition: did
+---
+name: casebook_factor_denied
+logsource: {product: any}
+detection:
+  did: {casebook.activity: factor_denied}
+  condition: did
+---
+title: A second factor was asked for and refused again and again
+name: casebook_mfa_fatigue
+signal: mfa_fatigue
+author: casebook
+level: medium
+tags: [attack.t1621]
+correlation:
+  type: event_count
+  rules: [casebook_factor_denied]
+  group-by: [casebook.actor]
+  timespan: 30m
+  condition: {gte: 5}
+---
+name: casebook_account_deleted
+logsource: {product: any}
+detection:
+  did: {casebook.activity: account_removed}
+  condition: did
+---
+title: Many accounts were removed in a short time
+name: casebook_mass_removal
+signal: accounts_removed
+author: casebook
+level: medium
+tags: [attack.t1531]
+correlation:
+  type: value_count
+  rules: [casebook_account_deleted]
+  group-by: [casebook.actor]
+  timespan: 10m
+  condition: {field: casebook.target, gte: 10}
+---
+title: Many accounts were locked out in a short time
+name: casebook_mass_lockout
+signal: account_lockout
+author: casebook
+level: medium
+tags: [attack.t1110.003, attack.t1531]
+correlation:
+  type: value_count
+  rules: [casebook_lockout]
+  group-by: [casebook.product]
+  timespan: 10m
+  condition: {field: casebook.user, gte: 10}
+  generate: true

@@ -109,3 +109,25 @@ detection:
     - casebook.target|startswith: [PSEXESVC, PAExec, RemComSvc, csexecsvc, winexesvc, BTOBTO]
     - casebook.payload|re|i: '^%systemroot%\\\w+\.exe$'
   condition: did and tool
+---
+title: A region, a GPU machine, a model or bulk mail was switched on
+name: casebook_capacity_added
+signal: capacity_added
+author: casebook
+level: medium
+tags: [attack.t1496, attack.t1535]
+logsource: {product: any}
+detection:
+  did: {casebook.activity: capacity_added}
+  condition: did
+---
+title: A client gave the name of an attack tool
+name: casebook_attack_tool_used
+signal: attack_tool
+author: casebook
+level: medium
+tags: [attack.t1588.002]
+logsource: {product: any}
+detection:
+  did: {casebook.activity: attack_tool_used}
+  condition: did

@@ -32,6 +32,19 @@ detection:
       - 'bcdedit.* (?:testsigning +on|nointegritychecks +on|safeboot |ignoreallfailures)'
       - 'amsiinitfailed|amsiscanbuffer|automation\.amsiutils'
       - '(?:\badd|-itemproperty) .*(?:disableantispyware|disablerealtimemonitoring|localaccounttokenfilterpolicy|disablerestrictedadmin|enablelua|runasppl|control\\minint)\b'
+      - '(?:\badd|-itemproperty) .*(?:windows defender\\exclusions|tamperprotection|consentpromptbehavioradmin|lmcompatibilitylevel|\\winevt\\channels\\|\\wmi\\autologger\\|\\control\\safeboot\\|accessvbom|vbawarnings)'
+      - '(?:\badd|-itemproperty) .*\\services\\(?:windefend|sense|wdfilter|eventlog|mpssvc|sysmon\w*)\b.* (?:/d|-value) +"?4'
+      - '\b(?:delete|remove-item) .*\\amsi\\providers'
+      - 'wmic.*(?:msft_mppreference +call|product .*(?:antivirus|endpoint|security|sensor).*call +uninstall|nteventlog.*cleareventlog)'
+      - 'schtasks.* /(?:delete|change) .*(?:windows defender|systemrestore|exploitguard)'
+      - 'wevtutil(?:\.exe)?"? +(?:sl|set-log) .*/(?:ca:|(?:ms|maxsize):\d{1,7}\b)'
+      - 'auditpol.* /restore'
+      - 'complus_etwenabled|etweventwrite|psetwlogprovider|cachedgrouppolicysettings'
+      - 'manage-bde.* -(?:off|protectors +-(?:delete|disable)) |disable-bitlocker -'
+      - 'set-processmitigation .*-disable'
+      - '(?:\bsc(?:\.exe)?"? +sdset|set-service .*-securitydescriptorsddl) .*\(d;;'
+      - 'remove-module +(?:-name +)?psreadline'
+      - 'set-dnsserverglobalqueryblocklist |dnscmd.*globalqueryblocklist'
   condition: command
 ---
 title: A command hooked into how Windows starts programs
@@ -58,9 +71,17 @@ detection:
       - 'netsh(?:\.exe)?"? +add +helper'
       - 'bitsadmin.*/setnotifycmdline'
       - '(?:create|set-wmiinstance|new-ciminstance).*(?:commandline|activescript)eventconsumer|eventconsumer"? +create'
+      - '(?:\badd|-itemproperty) .*(?:appcertdlls|\\timeproviders\\|\\print processors\\|\\networkprovider\b|office test\\|bootexecute|scrnsave\.exe|cor_profiler|\\inprocserver32|\\command processor.*autorun|authentication packages)'
+      - '\b(?:copy|move|copy-item|out-file)\b.*\\programs\\startup\b'
+      - '\bmofcomp(?:\.exe)?"? .*\\(?:temp|public|users)\\'
+      - '\bftype \w+=.*(?:cmd|powershell|\\temp\\)'
+      - 'set-acl .*\\currentcontrolset\\services|subinacl.* /service .*/grant'
+      - 'new-webglobalmodule -|gacutil.* [-/]i .*\\(?:temp|public)\\'
+      - 'sp_procoption|sp_addextendedproc'
+      - '(?:add-content|set-content|out-file|>) ?.*authorized_keys'
   condition: command
 ---
-title: A command made a service, task or autostart entry for a script or a temporary file
+title: A command made a service, task or autostart entry that runs a script, a temporary file or as SYSTEM
 name: casebook_windows_autostart_command
 signal: persistence
 author: casebook
@@ -71,6 +92,7 @@ detection:
   command:
     casebook.payload|re|i:
       - '(?:schtasks.* /create |new-scheduledtaskaction |\bsc(?:\.exe)?"? .*create |new-service |(?:\badd|-itemproperty) .*\\currentversion\\run).*(?:\b(?:cmd|powershell|mshta|wscript|cscript|rundll32|regsvr32)\b|\\(?:temp|public|perflogs|downloads|desktop)\\|%temp%)'
+      - 'schtasks.* /create .*(?:/sc +(?:onlogon|onstart|onidle|minute) .*/ru +"?(?:nt authority\\)?system|/ru +"?(?:nt authority\\)?system.* /sc +(?:onlogon|onstart|onidle|minute))'
   condition: command
 ---
 title: A command ran a program on another machine, or in the session of another user
@@ -93,6 +115,11 @@ detection:
       - 'mstsc.*/noconsentprompt'
       - '> ?\\\\(?:127\.0\.0\.1|localhost)\\\w+\$\\'
       - '/c .*> ?\S*\\temp\\\w+(?:\.tmp)? 2>&1'
+      - '(?:^|\\|/c )at(?:\.exe)?"? +(?:\\\\\S+ +)?\d\d?:\d\d +\S'
+      - '\b(?:x?copy|copy-item|robocopy|move)(?:\.exe)?"? .*\.(?:exe|dll|ps1|bat)"? .*\\\\[\w.-]+\\(?:admin|c)\$'
+      - '\bnet(?:\.exe)?"? +use .*\\\\[\w.-]+\\(?:admin|c|ipc)\$ .*/u(?:ser)?:'
+      - 'mstsc.* /(?:shadow:|restrictedadmin)'
+      - '\b(?:sqlcmd|osql|invoke-sqlcmd)\b.*xp_cmdshell'
   condition: command
 ---
 title: A command opened a tunnel or remote access
@@ -114,6 +141,13 @@ detection:
       - '\b(?:ngrok(?:\.exe)?"? +(?:tcp|http) |chisel(?:\.exe)?"? +(?:client|server) )'
       - 'fdenytsconnections.* (?:/d|-value) +"?0'
       - 'net1?(?:\.exe)?"? +share +\S+=[a-z]:\\?(?: |$)'
+      - 'cloudflared.* tunnel .*(?:--url|--token)|\bcode(?:-tunnel)?(?:\.exe)?"? +tunnel\b|devtunnel(?:\.exe)?"? +host'
+      - '\b(?:plink|ssh)(?:\.exe)?"? (?:.* )?-[nf]*r +\d+(?: |$)|\bfrpc(?:\.exe)?"? +-c |\\tor\.exe'
+      - '(?:netsh.*firewall +add .*(?:allowedprogram|program=)|new-netfirewallrule .*-program ).*\\(?:temp|public|perflogs)\\'
+      - 'rdp-tcp.*(?:portnumber|userauthentication).* (?:/d|-value) '
+      - '\bnet1?(?:\.exe)?"? +localgroup +"remote (?:desktop|management) users" .*/add'
+      - '(?:net1?(?:\.exe)?"? +share .*/grant:|new-smbshare .*-fullaccess +"?)everyone'
+      - 'enable-psremoting -|winrm(?:\.cmd)?"? +(?:quickconfig|qc)\b|trustedhosts.*[ =]["'']?\*|allowunencrypted.*true'
   condition: command
 ---
 title: A command went looking for credentials
@@ -144,6 +178,18 @@ detection:
       - 'setspn(?:\.exe)?"? .*-q +"?\*/\*'
       - 'ntdsutil.*(?:snapshot|dsrm)'
       - 'pktmon(?:\.exe)?"? +start|netsh.* trace +start.*capture=yes'
+      - '\b(?:createdump|dumpminitool|sqldumper|tttracer|adplus|procdump(?:64)?)(?:\.exe)?"? .*(?:-u -f |--full|0x01100|-dumpfull|-pn lsass|lsass\S*\.dmp)'
+      - '\breg(?:\.exe)?"? +query .*(?:defaultpassword|simontatham|winscp 2|\\realvnc|\\tightvnc)'
+      - '(?:findstr(?:\.exe)?"? +(?:/\w+ +)*/s\w* .*|select-string .*-pattern +"?)passw'
+      - '\b(?:type|get-content|findstr|copy)\b.*(?:consolehost_history\.txt|unattend\.xml|\\\.aws\\credentials|\\\.ssh\\id_\w+(?:"| |$))'
+      - '\bdir .*/s .*\*\.(?:kdbx|pfx|ppk)\b'
+      - 'export-pfxcertificate -|ms-mcs-admpwd|msds-managedpassword\b'
+      - 'win32_shadowcopy.*\.create\(|esentutl.* /vss\b|mklink .*harddiskvolumeshadowcopy'
+      - 'wbadmin.* start +(?:backup|recovery) .*ntds'
+      - 'promptforcredential\(.*getnetworkcredential'
+      - '--remote-debugging-port=.*--(?:headless|user-data-dir=\S*user data)|--headless.*--remote-debugging-port=.*user data'
+      - 'davclnt.*davsetcookie .*https?://\d'
+      - 'get-ad(?:user|object) .*(?:doesnotrequirepreauth|serviceprincipalname +-(?:ne|like))|samaccounttype=805306368.*serviceprincipalname=\*'
   condition: command
 ---
 title: A known attack tool was run
@@ -160,6 +206,10 @@ detection:
       - '\binvoke-(?:kerberoast|bloodhound|dcsync|smbexec|wmiexec|psexec|thehash|shellcode|reflectivepeinjection|dllinjection|tokenmanipulation|ninjacopy|inveigh|allchecks|sharefinder|userhunter|powershelltcp|obfuscation|nightmare)\b'
       - '\b(?:get-gpppassword|get-keystrokes|out-minidump|powercat -)'
       - ' (?:asktgt|asreproast|kerberoast|s4u) +/\w'
+      - '\b(?:certify|certipy|whisker|sharp(?:up|view|dpapi|chrome|wmi|rdp|gpoabuse|sccm)|snaffler|kerbrute|krbrelay\w*|petitpotam|inveigh|responder|netexec|dumpert|ppldump|handlekatz|fgdump|gsecdump|pypykatz|(?:smb|wmi|dcom|at)exec|ntlmrelayx|edrsilencer|edrsandblast|soaphound|azurehound)\.(?:exe|py|ps1)"?(?: |$)'
+      - '\b(?:get-domain(?:user|computer|groupmember|trust|spnticket|objectacl)|get-net(?:session|loggedon|domaintrust)|find-(?:localadminaccess|domainshare|interestingdomainacl)|add-domainobjectacl|get-(?:modifiableservice|unquotedservice)|new-machineaccount) +-'
+      - '\binvoke-(?:rubeus|asreproast|domainpasswordspray|phant0m|privesccheck|serviceabuse|powerdump|sessiongopher|dcom|portscan|credentialinjection|internalmonologue)\b'
+      - ' (?:golden|silver|diamond|ptt|tgtdeleg) +/(?:ticket|rc4|aes256|nowrap|krbkey)| --collectionmethods? +\w'
   searched: {casebook.payload|re|i: '\b(?:findstr|select-string|taskkill|del|dir|remove-item)(?:\.exe)?"? '}
   condition: command and not searched
 ---
@@ -186,6 +236,16 @@ detection:
       - 'installutil.*/logtoconsole=false.* /u '
       - 'mpcmdrun.*-downloadfile'
       - '\.download(?:string|data|file)\(\s*["'']https?:'
+      - '\b(?:regasm|regsvcs|msbuild|installutil|msxsl)(?:\.exe)?"? .*\\(?:public|perflogs|windows\\temp|windows\\tasks)\\'
+      - 'regsvr32.*\\(?:public|perflogs|downloads)\\|(?:regsvr32|rundll32)(?:\.exe)?"? +(?:[-/]s +)?[^ ,]*\.(?:jpg|png|gif|txt|dat)(?:"|,|$)'
+      - 'rundll32(?:\.exe)?"? +"?\\\\\S+@(?:ssl|\d+)\\|rundll32.* -sta +\{'
+      - '\bhh(?:\.exe)?"? +"?https?:|pubprn.*script:|syncappvpublishingserver.*;'
+      - 'msdt.*it_(?:re)?browseforfile|verclsid.* /s .*/c +\{.*\\temp\\'
+      - 'conhost(?:\.exe)?"? +--headless .*(?:powershell|cmd|mshta)|forfiles.* /m +\w+\.exe +/c |pcalua(?:\.exe)?"? +-a .*(?:cmd|powershell|\\temp\\)'
+      - '\b(?:desktopimgdownldr.*/lockscreenurl:|certreq.* -post .*|certoc.* -getcacaps +|imewdbld\S* +)"?https?:|certoc.* -loaddll '
+      - '\b(?:curl(?:\.exe)?"? |invoke-webrequest |iwr |wget ).*https?://\d+\.\d+\.\d+\.\d+\S*\.(?:exe|dll|ps1|bat|hta)\b'
+      - '\b(?:wscript|cscript)(?:\.exe)?"? .*(?:\\(?:public|downloads)\\[^"]*|\.zip\\[^"]*)\.(?:js|jse|vbs|vbe|wsf)\b'
+      - 'wmic.*process +call +create .*(?:rundll32|regsvr32|mshta|powershell|cmd(?:\.exe)? +/c|\\(?:temp|public)\\)'
   condition: command
 ---
 title: PowerShell was run in a way that hides what it does
@@ -205,6 +265,10 @@ detection:
       - '\$(?:shellid|pshome|env:comspec)\[\d'
       - '(?:\[char\] ?\d+ ?\+ ?){4}'
       - 'getdelegateforfunctionpointer.*virtualalloc|virtualalloc.*getdelegateforfunctionpointer'
+      - 'virtualalloc.*(?:createthread|writeprocessmemory)|writeprocessmemory.*createremotethread'
+      - '(?:\{\d+\}){4}[''"] ?-f ?[''"]|-bxor.*\biex\b|\biex\b.*-bxor'
+      - '\biex\b.*(?:get-itemproperty|\(gp |\$env:\w+\)|get-clipboard|resolve-dnsname)'
+      - '\bcmd(?:\.exe)?"? .*(?:\w\^){4}|(?:%\w+:~-?\d+,\d+%){3}'
   condition: command
 ---
 title: A command added or hid an account, or made one easier to impersonate
@@ -224,6 +288,11 @@ detection:
       - 'net1?(?:\.exe)?"? +user +\S+ +[^/ ]\S* +.*/add'
       - 'net1?(?:\.exe)?"? +user +(?:\S+\$ .*/add|(?:guest|administrator) .*/active:y)'
       - 'specialaccounts\\userlist'
+      - '\bnet1?(?:\.exe)?"? +accounts .*/(?:lockoutthreshold:0|minpwlen:0|maxpwage:unlimited)'
+      - 'useraccount .*passwordexpires *= *false|-passwordneverexpires[ :]+\$?true'
+      - '(?:enable-localuser|enable-adaccount) .*\b(?:guest|administrator)\b'
+      - 'add-adsidhistory |dsrmadminlogonbehavior'
+      - 'new-localuser .*-(?:no)?password\b'
   condition: command
 ---
 title: A command surveyed accounts, trusts, shares or defences
@@ -261,3 +330,105 @@ correlation:
   timespan: 10m
   condition: {field: casebook.payload, gte: 5}
   generate: true
+---
+title: A command listed a domain's administrators, trusts or whole directory
+name: casebook_domain_survey
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1069.002, attack.t1482, attack.t1087.002]
+logsource: {product: windows}
+detection:
+  command:
+    casebook.payload|re|i:
+      - '\bnet1?(?:\.exe)?"? +group +"?(?:domain admins|enterprise admins|schema admins|domain controllers|domain computers)"? +/do'
+      - 'get-adgroupmember .*(?:(?:domain|enterprise|schema) admins|administrators)|dsquery.*(?:domain admins|trusteddomain|admincount=1)'
+      - 'nltest.*/(?:domain_trusts|all_trusts|trusted_domains)|getalltrustrelationships\('
+      - 'adfind\S* .*(?:objectcategory=|trustdmp|dclist|-gcb|-subnets)'
+      - '\b(?:csvde|ldifde)(?:\.exe)?"? +-f |adexplorer\S* .*-snapshot'
+      - 'useraccountcontrol:1\.2\.840\.113556\.1\.4\.803:=(?:524288|4194304)|get-ad\w+ .*trustedfordelegation +-eq'
+  condition: command
+---
+title: A command hid a file, or changed or wiped its traces
+name: casebook_windows_hiding_command
+signal: traces_hidden
+author: casebook
+level: medium
+tags: [attack.t1070, attack.t1564]
+logsource: {product: windows}
+detection:
+  command:
+    casebook.payload|re|i:
+      - '\.(?:creationtime|lastwritetime)(?:utc)? *= *(?:["'']\d|\(get-item )|\[(?:system\.)?io\.file\]::setcreationtime\('
+      - '\battrib(?:\.exe)?"? +(?:\+r +)?(?:\+h +\+s|\+s +\+h) .*\.(?:exe|dll|bat|ps1|vbs)\b'
+      - '\btype .*> *\S+\.\w+:\w+\.(?:exe|dll|ps1|vbs|js)\b'
+      - '\b(?:del|erase|remove-item) .*(?:\\prefetch\\|\\winevt\\logs\\|\\inetpub\\logs\\)'
+      - 'ping .*(?:127\.0\.0\.1|localhost).*& *del .*\.exe'
+      - 'fsutil.* file +setzerodata'
+  condition: command
+---
+title: A command stopped backups, or wiped or locked a disk
+name: casebook_windows_impact_command
+signal: recovery_destroyed
+author: casebook
+level: medium
+tags: [attack.t1490, attack.t1489, attack.t1561, attack.t1486]
+logsource: {product: windows}
+detection:
+  command:
+    casebook.payload|re|i:
+      - 'vssadmin.* resize +shadowstorage.*maxsize=\d+mb|reagentc(?:\.exe)?"? +/disable|disable-computerrestore -'
+      - '\b(?:net1?|sc)(?:\.exe)?"? +(?:stop|delete|config) +"?(?:vss|wbengine|sdrsvc|veeam\w*|backupexec\w*|acronis\w*)\b'
+      - '\bcipher(?:\.exe)?"? +/w:|\bsdelete(?:64)?(?:\.exe)?"? +[-/]'
+      - '\bdel .*/s .*\*\.(?:bak|bkf|vhdx?|wbcat)\b'
+      - 'manage-bde.* -on .*-(?:pw|password)\b|enable-bitlocker .*-passwordprotector'
+  condition: command
+---
+title: A command gathered data, or sent it away
+name: casebook_windows_collection_command
+signal: data_collected
+author: casebook
+level: medium
+tags: [attack.t1560.001, attack.t1567, attack.t1056.001, attack.t1113]
+logsource: {product: windows}
+detection:
+  command:
+    casebook.payload|re|i:
+      - '\b(?:rar|winrar|7za?)(?:\.exe)?"? +a .* -(?:hp|p)\S'
+      - '\brclone(?:\.exe)?"? +(?:copy|sync|move) .* [\w-]{2,}:|\bmega(?:cmd|sync|client)\S* +(?:put|login) '
+      - '\b(?:curl(?:\.exe)?"? .*(?:-T|--upload-file|-F) |invoke-(?:webrequest|restmethod) .*-infile ).*(?:transfer\.sh|file\.io|temp\.sh|gofile\.io|pastebin\.com|discord(?:app)?\.com/api/webhooks|api\.telegram\.org)'
+      - 'getasynckeystate\(|setwindowshookex\(.*wh_keyboard|\.copyfromscreen\(|\bpsr(?:\.exe)?"? .*/start .*/gui +0'
+      - 'new-mailboxexportrequest .*-filepath '
+  condition: command
+---
+title: A command prepared a way to higher privileges
+name: casebook_windows_escalation_command
+signal: privilege_escalation
+author: casebook
+level: medium
+tags: [attack.t1548.002, attack.t1134]
+logsource: {product: windows}
+detection:
+  command:
+    casebook.payload|re|i:
+      - '(?:\badd|-itemproperty|new-item) .*classes\\(?:ms-settings|mscfile|exefile|folder)\\shell\\'
+      - '(?:\badd|-itemproperty) .*(?:\\environment"? .*windir|alwaysinstallelevated)'
+      - '\becho +\w+ *> *\\\\\.\\pipe\\'
+      - '\\windows \\system32\b'
+      - '\bwusa(?:\.exe)?"? .*/extract:\S*\\windows\\'
+  condition: command
+---
+title: Remote control software was installed or started
+name: casebook_remote_control
+signal: remote_control
+author: casebook
+level: medium
+tags: [attack.t1219]
+logsource: {product: windows}
+detection:
+  installed:
+    casebook.activity: service_installed
+    casebook.payload|contains: [\anydesk, screenconnect.client, \ateraagent, \rustdesk, \meshagent, \tacticalrmm, \rutserv, \ammyy, \client32.exe, \dwagsvc, \rserver3]
+  unattended:
+    casebook.payload|re|i: '(?:anydesk|rustdesk)\S* .*--(?:set-password|password|silent)\b'
+  condition: installed or unattended

@@ -7,7 +7,7 @@ level: medium
 tags: [attack.t1204.002]
 logsource: {product: windows, category: process_creation}
 detection:
-  parent: {ParentImage|endswith: [\winword.exe, \excel.exe, \powerpnt.exe, \onenote.exe, \mspub.exe, \msaccess.exe, \eqnedt32.exe, \acrord32.exe, \hh.exe]}
+  parent: {ParentImage|endswith: [\winword.exe, \excel.exe, \powerpnt.exe, \onenote.exe, \mspub.exe, \msaccess.exe, \eqnedt32.exe, \acrord32.exe, \hh.exe, \visio.exe, \acrobat.exe, \foxitpdfreader.exe, \wordpad.exe]}
   shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \wscript.exe, \cscript.exe, \mshta.exe, \rundll32.exe, \regsvr32.exe, \certutil.exe]}
   condition: parent and shell
 ---
@@ -19,7 +19,7 @@ level: medium
 tags: [attack.t1047, attack.t1021.006]
 logsource: {product: windows, category: process_creation}
 detection:
-  parent: {ParentImage|endswith: [\wmiprvse.exe, \wsmprovhost.exe, \winrshost.exe, \psexesvc.exe, \sqlservr.exe]}
+  parent: {ParentImage|endswith: [\wmiprvse.exe, \wsmprovhost.exe, \winrshost.exe, \psexesvc.exe, \sqlservr.exe, \mysqld.exe, \scrcons.exe, \dns.exe, \umworkerprocess.exe]}
   shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \wscript.exe, \cscript.exe, \mshta.exe, \rundll32.exe, \regsvr32.exe, \certutil.exe]}
   inventory: {CommandLine|contains: \Windows\CCM\}
   condition: parent and shell and not inventory
@@ -32,7 +32,7 @@ level: medium
 tags: [attack.t1548.002, attack.t1546.008]
 logsource: {product: windows, category: process_creation}
 detection:
-  parent: {ParentImage|endswith: [\fodhelper.exe, \computerdefaults.exe, \eventvwr.exe, \sdclt.exe, \wsreset.exe, \slui.exe, \changepk.exe, \cmstp.exe, \sysprep.exe, \consent.exe, \winlogon.exe, \utilman.exe, \sethc.exe, \spoolsv.exe]}
+  parent: {ParentImage|endswith: [\fodhelper.exe, \computerdefaults.exe, \eventvwr.exe, \sdclt.exe, \wsreset.exe, \slui.exe, \changepk.exe, \cmstp.exe, \sysprep.exe, \consent.exe, \winlogon.exe, \utilman.exe, \sethc.exe, \osk.exe, \magnify.exe, \narrator.exe, \displayswitch.exe, \atbroker.exe, \compmgmtlauncher.exe, \lsass.exe, \spoolsv.exe]}
   shell: {Image|endswith: [\cmd.exe, \powershell.exe, \pwsh.exe, \mshta.exe]}
   condition: parent and shell
 ---
@@ -98,3 +98,44 @@ detection:
   parent: {ParentImage|endswith: [\mshta.exe, \regsvr32.exe, \wscript.exe, \wmic.exe, \msxsl.exe, \installutil.exe]}
   child: {Image|endswith: [\powershell.exe, \pwsh.exe, \mshta.exe, \rundll32.exe, \certutil.exe, \bitsadmin.exe, \schtasks.exe]}
   condition: parent and child
+---
+title: A command was pasted into the Run box to fetch code
+name: casebook_run_box
+signal: download_and_run
+author: casebook
+level: medium
+tags: [attack.t1204.004]
+logsource: {product: windows, category: registry_set}
+detection:
+  typed: {TargetObject|contains: \Explorer\RunMRU\, Details|re|i: '(?:powershell|mshta|curl|msiexec).*(?:https?:|\biex\b| -e\w* \w{16})'}
+  condition: typed
+---
+title: A program that has no use for the network connected out
+name: casebook_odd_connection
+signal: proxy_execution
+author: casebook
+level: medium
+tags: [attack.t1218, attack.t1055]
+logsource: {product: windows, category: network_connection}
+detection:
+  connected:
+    Initiated: 'true'
+    Image|endswith: [\notepad.exe, \calc.exe, \regsvr32.exe, \mshta.exe, \cmstp.exe, \eqnedt32.exe, \msxsl.exe, \regasm.exe, \regsvcs.exe, \installutil.exe, \addinutil.exe, \mavinject.exe]
+  inside: {DestinationIp|cidr: [10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 127.0.0.0/8, 169.254.0.0/16, '::1/128', 'fc00::/7', 'fe80::/10']}
+  store: {Image|contains: \WindowsApps\}
+  condition: connected and not (inside or store)
+---
+title: A command-line tool started a background transfer
+name: casebook_bits_job
+signal: proxy_execution
+author: casebook
+level: medium
+tags: [attack.t1197]
+logsource: {product: windows, service: bits-client}
+detection:
+  made: {EventID: 3, processPath|endswith: \bitsadmin.exe}
+  fetched: {EventID: [59, 16403]}
+  program:
+    - url|re|i: &program '^https?://(?:\d+\.){3}\d+[:/].*\.(?:exe|dll|ps1|bat|hta|vbs)$'
+    - RemoteName|re|i: *program
+  condition: made or fetched and program

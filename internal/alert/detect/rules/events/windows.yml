@@ -117,14 +117,14 @@ detection:
 name: casebook_account_made
 logsource: {product: windows, service: security}
 detection:
-  made: {EventID: 4720}
+  made: {EventID: [4720, 4741]}
   by_system: {SubjectUserName|endswith: $}
   condition: made and not by_system
 ---
 name: casebook_account_removed
 logsource: {product: windows, service: security}
 detection:
-  removed: {EventID: 4726}
+  removed: {EventID: [4726, 4743]}
   condition: removed
 ---
 title: An account was created and deleted within minutes
@@ -163,3 +163,145 @@ correlation:
   rules: [casebook_task_made, casebook_task_removed]
   group-by: [Computer, TaskName]
   timespan: 1m
+---
+title: A remote desktop session came through a tunnel on the same machine
+name: casebook_tunnelled_session
+signal: tunnel
+author: casebook
+level: medium
+tags: [attack.t1572, attack.t1021.001]
+logsource: {product: windows, service: terminalservices-localsessionmanager}
+detection:
+  session: {EventID: [21, 25], Address: [127.0.0.1, '::1', '::%16777216']}
+  condition: session
+---
+name: casebook_group_joined
+logsource: {product: windows, service: security}
+detection:
+  joined: {EventID: [4728, 4732, 4756]}
+  by_system: {SubjectUserName|endswith: $}
+  condition: joined and not by_system
+---
+name: casebook_group_left
+logsource: {product: windows, service: security}
+detection:
+  left: {EventID: [4729, 4733, 4757]}
+  everyones: {TargetSid|endswith: ['-513', '-545']} # which making and deleting any account passes through
+  condition: left and not everyones
+---
+title: An account joined a group and left it within minutes
+name: casebook_brief_membership
+signal: privilege_change
+author: casebook
+level: medium
+tags: [attack.t1098.007]
+correlation:
+  type: temporal_ordered
+  rules: [casebook_group_joined, casebook_group_left]
+  group-by: [TargetSid, MemberSid]
+  timespan: 10m
+---
+name: casebook_other_credentials
+logsource: {product: windows, service: security}
+detection:
+  used: {EventID: 4648}
+  by_system: {SubjectUserName|endswith: $}
+  condition: used and not by_system
+---
+title: One user tried the credentials of many accounts
+name: casebook_many_credentials
+signal: password_spraying
+author: casebook
+level: medium
+tags: [attack.t1110.003]
+correlation:
+  type: value_count
+  rules: [casebook_other_credentials]
+  group-by: [Computer, SubjectUserName]
+  timespan: 10m
+  condition: {field: TargetUserName, gte: 10}
+---
+name: casebook_machine_ticket
+logsource: {product: windows, service: security}
+detection:
+  ticket: {EventID: 4769, ServiceName|endswith: $}
+  by_machine: {TargetUserName|contains: $@}
+  condition: ticket and not by_machine
+---
+title: One user took tickets for many machines
+name: casebook_machine_sweep
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1018, attack.t1135]
+correlation:
+  type: value_count
+  rules: [casebook_machine_ticket]
+  group-by: [TargetUserName]
+  timespan: 1m
+  condition: {field: ServiceName, gte: 20}
+---
+name: casebook_share_opened
+logsource: {product: windows, service: security}
+detection:
+  opened: {EventID: [5140, 5145]}
+  by_machine: {SubjectUserName|endswith: $}
+  condition: opened and not by_machine
+---
+title: One user opened many shares
+name: casebook_share_sweep
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1135]
+correlation:
+  type: value_count
+  rules: [casebook_share_opened]
+  group-by: [SubjectUserName]
+  timespan: 1m
+  condition: {field: [Computer, ShareName], gte: 15}
+---
+name: casebook_directory_read
+logsource: {product: windows, service: security}
+detection:
+  read: {EventID: 4662, ObjectServer: DS, AccessMask: ['0x10', '0x100']}
+  by_machine: {SubjectUserName|endswith: $}
+  synchroniser: {SubjectUserName|startswith: [MSOL_, AAD_]}
+  condition: read and not (by_machine or synchroniser)
+---
+title: One user read many of the directory's objects
+name: casebook_directory_sweep
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1087.002]
+correlation:
+  type: value_count
+  rules: [casebook_directory_read]
+  group-by: [SubjectUserName]
+  timespan: 1m
+  condition: {field: ObjectName, gte: 50}
+---
+title: A user looked up the domain's administrators
+name: casebook_admins_listed
+signal: discovery
+author: casebook
+level: medium
+tags: [attack.t1069.002]
+logsource: {product: windows, service: security}
+detection:
+  listed: {casebook.activity: discovery, EventID: 4661, ObjectName|endswith: ['-512', '-519']}
+  condition: listed
+---
+title: One user changed another's password by giving the old one or its hash
+name: casebook_password_taken
+signal: account_weakened
+author: casebook
+level: medium
+tags: [attack.t1098]
+logsource: {product: windows, service: security}
+detection:
+  changed: {EventID: 4723, SubjectUserSid|startswith: S-1-5-21-}
+  own: {TargetSid|fieldref: SubjectUserSid}
+  by_machine: {SubjectUserName|endswith: $}
+  condition: changed and not (own or by_machine)
