@@ -139,7 +139,7 @@ func New(state *sessions.SessionArtifactContext) (Handoff, error) {
 	var h Handoff
 	encoded, err := json.Marshal(shared)
 	if err == nil {
-		err = json.Unmarshal(encoded, &h)
+		err = transcripts.Unmarshal(encoded, &h)
 	}
 	if err != nil {
 		return Handoff{}, fmt.Errorf("build the handoff: %w", err)

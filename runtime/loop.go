@@ -65,7 +65,7 @@ func (a *Advisor) Explore(known []artifacts.Claim, pivots ...Pivot) []artifacts.
 			l.pivots = append(l.pivots, pivot)
 		}
 	}
-	if !a.available() || len(l.pivots) == 0 {
+	if !a.Available() || len(l.pivots) == 0 {
 		return nil
 	}
 	a.use.FinishReason = l.run()

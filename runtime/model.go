@@ -56,7 +56,7 @@ func (a *Advisor) Report() artifacts.Report {
 			check.State = artifacts.Failed
 		}
 	}
-	if a.available() {
+	if a.Available() {
 		check.State, reasons = artifacts.Clean, append(reasons, a.use.Model+" answered")
 	}
 	check.Reason = strings.Join(reasons, "; ")
@@ -68,14 +68,15 @@ func (a *Advisor) models() []transcripts.Model {
 	return models[:min(len(models), len(modelTools))]
 }
 
-func (a *Advisor) available() bool { return len(a.use.GivenUp) < len(a.models()) }
+// Available reports whether there is a model to ask, so that a step need not prepare for none.
+func (a *Advisor) Available() bool { return len(a.use.GivenUp) < len(a.models()) }
 
 // consult asks the first model that has not been given up for an object of type
 // T. A model is given up for the session at its first fault, so that a dead
 // server costs one time-out; a reply of the wrong shape is forgiven once.
 func consult[T any](a *Advisor, turn int, p prompt) (reply T, ok bool) {
 	const reminder = "\n\nYour last reply was not the JSON object that the schema describes. Reply with that object alone."
-	for a.available() {
+	for a.Available() {
 		i, asked := len(a.use.GivenUp), p
 		name := a.models()[i].Provider + "/" + a.models()[i].Model
 		reply, err := complete[T](a, modelTools[i], turn, asked)

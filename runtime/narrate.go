@@ -55,7 +55,7 @@ type rejection struct {
 // model. A higher rating is kept as the narrative's opinion, if some claim passed
 // and none was dropped.
 func (a *Advisor) Narrate(story Story) artifacts.Verdict {
-	if !a.available() {
+	if !a.Available() {
 		return story.Verdict
 	}
 	b := a.brief(&story.Verdict, story.Known, story.Learned)

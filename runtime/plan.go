@@ -19,7 +19,7 @@ type ordering struct {
 // records why. It returns all of them whatever the model says: one that it leaves
 // out keeps its place after the others.
 func (a *Advisor) Plan(tools ...string) []string {
-	if !a.available() || len(tools) == 0 {
+	if !a.Available() || len(tools) == 0 {
 		return tools
 	}
 	task := []string{"You plan an investigation. Say how you would go about it, and order these tools from the most telling to the least:"}

@@ -109,7 +109,7 @@ func (r *run) resumption() (resumed transcripts.ResumeStarted, err error) {
 	if err := r.refusal(); err != nil {
 		return resumed, err
 	}
-	resumed = transcripts.ResumeStarted{Offline: r.Offline, NoThirdParty: r.NoThirdParty, Build: r.build(r.investigation)}
+	resumed = transcripts.ResumeStarted{Offline: r.Offline, NoThirdParty: r.NoThirdParty, Build: r.thisBuild()}
 	if r.state.Asking() == nil { // a question must not change the verdict
 		resumed.Upgrade, err = r.upgrade()
 	}

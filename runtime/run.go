@@ -19,6 +19,7 @@ type run struct {
 	session       *sessions.Session
 	state         *sessions.SessionArtifactContext
 	tools         map[string]Binding
+	thisBuild     func() transcripts.Build
 	// earlier holds the reads that need not be made again, by askedFor: those from before
 	// the steps were started again, or those of the session that this is a fork of.
 	earlier reads
@@ -44,6 +45,7 @@ func (rt *Runtime) newRun(inv Investigation, session *sessions.Session) *run {
 	if len(inv.Children) > 0 {
 		r.tools[investigate.Name] = investigate.Bind(r.child)
 	}
+	r.thisBuild = sync.OnceValue(func() transcripts.Build { return rt.build(inv) })
 	r.bindModels()
 	r.recording = r.recorded()
 	return r

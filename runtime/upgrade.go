@@ -66,7 +66,7 @@ func buildChange(recorded, now transcripts.Build) string {
 // refusal is why this build must leave the session alone, or nil.
 func (r *run) refusal() error {
 	failure := r.state.UnknownSetting()
-	if recorded, now := r.state.Start.Build, r.build(r.investigation); recorded.Revision > now.Revision {
+	if recorded, now := r.state.Start.Build, r.thisBuild(); recorded.Revision > now.Revision {
 		failure = &transcripts.Failure{Code: transcripts.CodeNewerRevision, Message: buildChange(recorded, now) + "; upgrade casebook to resume it"}
 	}
 	if failure == nil && r.state.Status == sessions.Complete { // a retry must not spoil it
@@ -106,7 +106,7 @@ func (r *run) upgrade() (*transcripts.Upgrade, error) {
 // outdated says why the steps must be run again, or "". It trusts no digest: all
 // that the next step could read is held against this build's schemas too.
 func (r *run) outdated() string {
-	recorded, now := r.state.Start.Build, r.build(r.investigation)
+	recorded, now := r.state.Start.Build, r.thisBuild()
 	if change := buildChange(recorded, now); change != "" {
 		return change
 	}

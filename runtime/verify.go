@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/casebook/casebook/internal/base/recorded"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 	"github.com/casebook/casebook/verifiers"
@@ -21,8 +22,8 @@ const (
 )
 
 // verify judges an artifact as it was recorded, not as the step holds it.
-func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
-	shape := judge(schemaVerifier, func() ([]string, error) { return verifiers.SchemaOf(a.step.artifact).Validate(recorded) })
+func (a *attempt) verify(raw json.RawMessage) transcripts.VerifierResult {
+	shape := judge(schemaVerifier, func() ([]string, error) { return verifiers.SchemaOf(a.step.artifact).Validate(raw) })
 	if shape.Status != transcripts.Pass {
 		return tally([]transcripts.Verified{shape}) // the rules may assume the shape
 	}
@@ -32,7 +33,7 @@ func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
 	}
 	results := []transcripts.Verified{shape}
 	artifact := reflect.New(a.step.artifact)
-	unreadable := json.Unmarshal(recorded, artifact.Interface())
+	unreadable := recorded.Decode(raw, artifact.Interface())
 	always := []verifiers.Rule[any]{{Name: citationsVerifier, Check: verifiers.Citations}, {Name: claimsVerifier, Check: verifiers.Narratives}}
 	for _, rule := range append(always, a.step.rules...) {
 		if !rule.Optional || slices.Contains(named, rule.Name) {
@@ -42,7 +43,7 @@ func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
 		}
 	}
 	if a.investigation.EarnsAllClear {
-		results = append(results, judge(allClearVerifier, func() ([]string, error) { return a.unearnedAllClear(recorded) }))
+		results = append(results, judge(allClearVerifier, func() ([]string, error) { return a.unearnedAllClear(raw) }))
 	}
 	for _, name := range named {
 		if !a.investigation.hasVerifier(name) {
@@ -56,11 +57,11 @@ func (a *attempt) verify(recorded json.RawMessage) transcripts.VerifierResult {
 
 // unearnedAllClear objects if the handoff, once it has this artifact, would say that
 // nothing is wrong although too little was examined.
-func (a *attempt) unearnedAllClear(recorded json.RawMessage) ([]string, error) {
+func (a *attempt) unearnedAllClear(raw json.RawMessage) ([]string, error) {
 	var offered struct {
 		Report artifacts.Report `json:"report"`
 	}
-	if err := json.Unmarshal(recorded, &offered); err != nil || offered.Report.Verdict == nil && offered.Report.Examined == nil {
+	if err := recorded.Decode(raw, &offered); err != nil || offered.Report.Verdict == nil && offered.Report.Examined == nil {
 		return nil, err
 	}
 	var merged artifacts.Report

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/checkpoints"
+	"github.com/casebook/casebook/internal/base/recorded"
 	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/transcripts"
 )
@@ -192,7 +192,7 @@ func (c *SessionArtifactContext) commit(event transcripts.Event, data transcript
 	var carrier struct {
 		Report artifacts.Report `json:"report"`
 	}
-	if err := json.Unmarshal(c.offered.Artifact, &carrier); err != nil {
+	if err := recorded.Decode(c.offered.Artifact, &carrier); err != nil {
 		return fmt.Errorf("the artifact's report cannot be read: %w", err)
 	}
 	found := c.callEvidence()

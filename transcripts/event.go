@@ -1,7 +1,6 @@
 package transcripts
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -10,6 +9,8 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/casebook/casebook/internal/base/recorded"
 )
 
 // Version is the format that this package writes, and the newest that it reads.
@@ -68,7 +69,7 @@ func (e Event) Decode() (Data, error) {
 		case *ResumeStarted:
 			data.Unknown, err = decodeSettings(e.Data, data)
 		default:
-			err = json.Unmarshal(e.Data, data)
+			err = recorded.Decode(e.Data, data)
 		}
 		if err != nil {
 			return nil, &DamageError{Line: e.Seq, Reason: fmt.Sprintf("its data is no %s: %v", e.Type, err)}
@@ -94,11 +95,7 @@ func decodeSettings(raw json.RawMessage, into any) (unknown string, _ error) {
 
 // Unmarshal decodes recorded JSON exactly: a member that into has no field for is
 // an error, so that nothing recorded is taken for empty.
-func Unmarshal(raw json.RawMessage, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.DisallowUnknownFields()
-	return decoder.Decode(into)
-}
+func Unmarshal(raw json.RawMessage, into any) error { return recorded.DecodeExactly(raw, into) }
 
 // A line is its body, then hashOpen, the hash and hashClose.
 const (

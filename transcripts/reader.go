@@ -38,7 +38,7 @@ func NewReader(r io.Reader) *Reader { return NewReaderAt(r, Position{}) }
 
 // NewReaderAt goes on from an earlier Reader's position, where r must stand.
 func NewReaderAt(r io.Reader, at Position) *Reader {
-	return &Reader{file: r, source: bufio.NewReaderSize(r, 64<<10), at: at}
+	return &Reader{file: r, source: bufio.NewReaderSize(r, 16<<10), at: at}
 }
 
 // Position is the end of the last event that Next returned.

@@ -36,14 +36,14 @@ func propose(s *runtime.Scope) (proposal, error) {
 		if change.Remedy != nil {
 			action.Command, action.UndoCommand = change.Remedy.Command, change.Remedy.Undo
 		} else if h.Cause == nil || !cause.OutsidePods(*h.Cause) {
-			action.Command, action.UndoCommand = kubectlFor(s, action.Target).rollBack()
+			action.Command, action.UndoCommand = kubectlFor(s, runtime.Artifact[dossier](s), action.Target).rollBack()
 		}
 	default:
 		action.Target = verdict.Suspects[0].Service
 		p := h.play()
 		action.Name, action.Summary, action.Undo = p.action, p.proposal, p.undo
 		if p.commands != nil {
-			action.Command, action.UndoCommand = p.commands(kubectlFor(s, action.Target))
+			action.Command, action.UndoCommand = p.commands(kubectlFor(s, runtime.Artifact[dossier](s), action.Target))
 		}
 		if remedy := h.Cause.Remedy; remedy != nil {
 			action.Name, action.Summary = verdict.Label+"_fix_candidate", sentence(remedy.Summary)

@@ -27,7 +27,10 @@ func followUp(s *runtime.Scope) (lead, error) {
 	input := runtime.Input[Input](s)
 	page, live := input.Page, input.Live
 	assessed := runtime.Artifact[assessment](s)
-	followed := runtime.Artifact[dossier](s).Read
+	var followed []calls.Target
+	if last := runtime.Artifact[lead](s); last.Target != "" {
+		followed = append(last.Followed, last.Target)
+	}
 
 	var open []lead
 	consider := func(target calls.Target, worth bool, why string) {

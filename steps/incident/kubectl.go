@@ -17,8 +17,8 @@ type kubectl struct {
 	program, target string
 }
 
-func kubectlFor(s *runtime.Scope, name string) kubectl {
-	cluster, workloads := runtime.Input[Input](s).Live.Cluster, runtime.Artifact[dossier](s).Workloads
+func kubectlFor(s *runtime.Scope, d dossier, name string) kubectl {
+	cluster, workloads := runtime.Input[Input](s).Live.Cluster, d.Workloads
 	k := kubectl{program: "kubectl" + option("context", cluster.Context)}
 	for _, service := range slices.Sorted(maps.Keys(workloads)) {
 		switch w := workloads[service]; {

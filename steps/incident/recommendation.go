@@ -31,10 +31,11 @@ func recommend(s *runtime.Scope) (advice, error) {
 	default:
 		r = respond(h)
 	}
-	paged := runtime.Artifact[dossier](s).Runbook
+	d := runtime.Artifact[dossier](s)
+	paged := d.Runbook
 	if !verdict.Abstained {
-		r.Commands = checks(s, h)
-		for _, step := range suspectsRunbook(s, h).Steps {
+		r.Commands = checks(s, d, h)
+		for _, step := range suspectsRunbook(s, d, h).Steps {
 			if !slices.ContainsFunc(paged.Steps, func(c artifacts.Claim) bool { return c.Text == step.Text }) {
 				r.Steps = append(r.Steps, artifacts.Cited(fmt.Sprintf("The runbook of %s says: %s", verdict.Suspects[0].Service, step.Text), step.Evidence...))
 			}
@@ -48,8 +49,8 @@ func recommend(s *runtime.Scope) (advice, error) {
 
 // suspectsRunbook reads the runbook that is named after the cause. The one in the
 // dossier was chosen for the page, before any cause was known.
-func suspectsRunbook(s *runtime.Scope, h hypothesis) calls.Runbook {
-	d, files := runtime.Artifact[dossier](s), runtime.Artifact[assessment](s).files(calls.RunbookTarget)
+func suspectsRunbook(s *runtime.Scope, d dossier, h hypothesis) calls.Runbook {
+	files := runtime.Artifact[assessment](s).files(calls.RunbookTarget)
 	service := h.Report.Verdict.Suspects[0].Service
 	longer := slices.DeleteFunc(d.services(), func(other string) bool { return !cause.Mentions(other, service) || cause.Mentions(service, other) })
 	i := slices.IndexFunc(files, func(f artifacts.File) bool { // cart.md, and not cart-db.md
@@ -113,11 +114,11 @@ func respond(h hypothesis) artifacts.Recommendation {
 }
 
 // checks returns the commands that would confirm the hypothesis, and only read.
-func checks(s *runtime.Scope, h hypothesis) []string {
+func checks(s *runtime.Scope, d dossier, h hypothesis) []string {
 	if h.Cause != nil && h.Cause.Remedy != nil {
 		return h.Cause.Remedy.Checks
 	}
-	return kubectlFor(s, h.Report.Verdict.Suspects[0].Service).checks()
+	return kubectlFor(s, d, h.Report.Verdict.Suspects[0].Service).checks()
 }
 
 func investigateMore(verdict artifacts.Verdict) artifacts.Recommendation {

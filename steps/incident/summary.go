@@ -24,6 +24,10 @@ type summary struct {
 // summarise lets a model read further and write prose. The hypothesis is
 // verified already, and nothing here can change it.
 func summarise(s *runtime.Scope) (summary, error) {
+	model := s.Advisor()
+	if !model.Available() {
+		return summary{Report: model.Report()}, nil
+	}
 	h := runtime.Artifact[hypothesis](s).Report
 	p := newPivots(s)
 
@@ -36,7 +40,6 @@ func summarise(s *runtime.Scope) (summary, error) {
 			story.Known = append(story.Known, artifacts.Cited(f.Summary, f.Evidence...))
 		}
 	}
-	model := s.Advisor()
 	story.Learned = model.Explore(story.Known, p.offers()...)
 	model.Narrate(story)
 	return summary{Report: model.Report()}, nil

@@ -82,7 +82,7 @@ func Some(items []string, limit int) string {
 // SafeJSON returns the same JSON with the characters that [Line] would spell
 // out, and that an encoder leaves as they are, written as escapes.
 func SafeJSON(document []byte) []byte {
-	var safe []byte
+	safe := make([]byte, 0, len(document)+1)
 	for _, r := range string(document) {
 		if r < 0x7f || !unsafe(r) {
 			safe = utf8.AppendRune(safe, r)

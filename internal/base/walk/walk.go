@@ -3,6 +3,7 @@ package walk
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -61,8 +62,8 @@ func fieldsToward(t, want reflect.Type) []int {
 		return known.([]int)
 	}
 	var fields []int
-	for field := range t.Fields() {
-		if visible(field) && mayHold(field.Type, want, map[reflect.Type]bool{}) {
+	for _, field := range fieldsOf(t) {
+		if mayHold(field.Type, want, map[reflect.Type]bool{}) {
 			fields = append(fields, field.Index[0])
 		}
 	}
@@ -82,13 +83,18 @@ func mayHold(t, want reflect.Type, tried map[reflect.Type]bool) bool {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 		return mayHold(t.Elem(), want, tried)
 	case reflect.Struct:
-		for field := range t.Fields() {
-			if visible(field) && mayHold(field.Type, want, tried) {
-				return true
-			}
-		}
+		return slices.ContainsFunc(fieldsOf(t), func(f reflect.StructField) bool { return mayHold(f.Type, want, tried) })
 	}
 	return false
 }
 
-func visible(field reflect.StructField) bool { return field.IsExported() || field.Anonymous }
+var visible sync.Map // a struct's type, to the fields that a walk may enter
+
+func fieldsOf(t reflect.Type) []reflect.StructField {
+	known, ok := visible.Load(t)
+	if !ok {
+		known = slices.DeleteFunc(slices.Collect(t.Fields()), func(f reflect.StructField) bool { return !f.IsExported() && !f.Anonymous })
+		visible.Store(t, known)
+	}
+	return known.([]reflect.StructField)
+}
