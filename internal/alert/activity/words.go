@@ -21,6 +21,7 @@ var (
 	}
 	objectFields = []string{"object_type", "resourceType", "resource_type", "resource.type", "target_type", "target.type", "details.change"}
 	valueFields  = []string{"new_value", "newValue", "new_role", "details.new_value", "details.new_role", "details.to", "details.as"}
+	ratingFields = []string{"severity", "alert.severity", "event.severity", "rule.level", "urgency"}
 	actorFields  = []string{"$user", "actor", "actor.name", "actor.id", "actor_name", "actor_id", "actor_uuid", "author_name", "operator", "authDetails.userId"}
 	targetFields = []string{"target", "target.email", "target.name", "target_user.email", "target_details", "entity.user.email", "source.login", "object", "resourcePath"}
 )
@@ -49,7 +50,7 @@ func (c *Classifier) classifyByWords(r *logs.Record) Activity {
 		kind = kindOfWords(string(c.folded))
 		c.byWords[string(c.folded)] = kind
 	}
-	if kind == "" {
+	if kind == "" || kind == RiskDetected && c.first(r, ratingFields) != nil { // a product's own rating stands
 		return Activity{}
 	}
 	actor := c.first(r, actorFields)

@@ -106,4 +106,5 @@ detection:
     - authenticationProtocol: ropc
     - userAgent: BAV2ROPC
     - ClientApp: [IMAP4, POP3]
-  condition: worked and (broker or password_only)
+  synchroniser: {casebook.user|startswith: Sync_} # Entra Connect signs in so
+  condition: worked and (broker or password_only) and not synchroniser

@@ -14,7 +14,7 @@ detection:
       - '(?:curl|wget|/tmp/|/dev/shm/).*(?:\| ?crontab\b|> ?/etc/cron|> ?/var/spool/cron|>> ?\S*\.bashrc)'
       - '\binsmod /(?:tmp|dev/shm|var/tmp)/'
       - '\b(?:useradd|usermod) .*(?:-u|--uid) ?0\b'
-      - '(?:>|\btee (?:-a )?) ?/etc/(?:cron\.\w+/|crontab|profile\.d/|update-motd\.d/|pam\.d/|udev/rules\.d/|shadow\b)'
+      - '(?:>|\btee (?:-a )?) ?/etc/(?:update-motd\.d/|pam\.d/|shadow\b)'
       - '\bld_preload=/(?:tmp|dev/shm|var/tmp)/'
       - '\b(?:cp|mv) \S+ \S*/(?:pam_unix\.so|ld\.so\.preload)'
       - '\bchattr \+[ia] \S*(?:authorized_keys|ld\.so\.preload|/cron|/tmp/)'
@@ -65,7 +65,6 @@ detection:
       - '\bchroot /(?:host|mnt/host|proc/1/root)\b|> ?\S*/release_agent\b|\| ?\S+.*> ?/proc/sys/kernel/core_pattern'
       - '\bsudo -u ?#(?:-1|4294967295)\b|gconv_path=\.'
       - '--checkpoint-action=exec=|\b(?:vim?|awk) .*(?::!|system\(")(?:/bin/)?(?:ba)?sh\b|os\.setuid\(0\)'
-      - '\bfind / .*-perm [-/](?:4000|u=s)\b'
   condition: command
 ---
 title: A cryptocurrency miner was run

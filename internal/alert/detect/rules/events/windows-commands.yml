@@ -18,7 +18,7 @@ detection:
       - '(?:enable-windowsoptionalfeature|/enable-feature).*smb1protocol|-enablesmb1protocol[ :]+\$?true'
       - 'taskkill.* (?:msmpeng|mssense|sysmon)'
       - '(?:certutil.* -addstore .*|import-certificate .*\\)root\b'
-      - '(?:\badd|-itemproperty) .*(?:enablescriptblocklogging|etwenabled|amsienable).* (?:/d|-value) +"?0'
+      - '(?:\badd|(?:set|new)-itemproperty) .*(?:enablescriptblocklogging|etwenabled|amsienable).* (?:/d|-value) +"?0'
       - 'historysavestyle +savenothing|(?:remove-item|\bdel) .*(?:consolehost_history|historysavepath)'
       - 'fltmc(?:\.exe)?"? +unload'
       - 'sysmon(?:64)?(?:\.exe)?"? +[-/]u\b'
@@ -31,9 +31,9 @@ detection:
       - 'fsutil.* usn +deletejournal'
       - 'bcdedit.* (?:testsigning +on|nointegritychecks +on|safeboot |ignoreallfailures)'
       - 'amsiinitfailed|amsiscanbuffer|automation\.amsiutils'
-      - '(?:\badd|-itemproperty) .*(?:disableantispyware|disablerealtimemonitoring|localaccounttokenfilterpolicy|disablerestrictedadmin|enablelua|runasppl|control\\minint)\b'
-      - '(?:\badd|-itemproperty) .*(?:windows defender\\exclusions|tamperprotection|consentpromptbehavioradmin|lmcompatibilitylevel|\\winevt\\channels\\|\\wmi\\autologger\\|\\control\\safeboot\\|accessvbom|vbawarnings)'
-      - '(?:\badd|-itemproperty) .*\\services\\(?:windefend|sense|wdfilter|eventlog|mpssvc|sysmon\w*)\b.* (?:/d|-value) +"?4'
+      - '(?:\badd|(?:set|new)-itemproperty) .*(?:disableantispyware|disablerealtimemonitoring|localaccounttokenfilterpolicy|disablerestrictedadmin|enablelua|runasppl|control\\minint)\b'
+      - '(?:\badd|(?:set|new)-itemproperty) .*(?:windows defender\\exclusions|tamperprotection|consentpromptbehavioradmin|lmcompatibilitylevel|\\winevt\\channels\\|\\wmi\\autologger\\|\\control\\safeboot\\|accessvbom|vbawarnings)'
+      - '(?:\badd|(?:set|new)-itemproperty) .*\\services\\(?:windefend|sense|wdfilter|eventlog|mpssvc|sysmon\w*)\b.* (?:/d|-value) +"?4'
       - '\b(?:delete|remove-item) .*\\amsi\\providers'
       - 'wmic.*(?:msft_mppreference +call|product .*(?:antivirus|endpoint|security|sensor).*call +uninstall|nteventlog.*cleareventlog)'
       - 'schtasks.* /(?:delete|change) .*(?:windows defender|systemrestore|exploitguard)'
@@ -57,8 +57,8 @@ logsource: {product: windows}
 detection:
   command:
     casebook.payload|re|i:
-      - '(?:\badd|-itemproperty|new-item) .*(?:image file execution options|silentprocessexit|appinit_dlls|userinitmprlogonscript|\\winlogon.* (?:shell|userinit)|\\lsa.*(?:security|notification) packages|\\print\\monitors)'
-      - '(?:\badd|-itemproperty) .*\\services\\.*\b(?:imagepath|servicedll|failurecommand)\b'
+      - '(?:\badd|(?:set|new)-itemproperty|new-item) .*(?:image file execution options|silentprocessexit|appinit_dlls|userinitmprlogonscript|\\winlogon.* (?:shell|userinit)|\\lsa.*(?:security|notification) packages|\\print\\monitors)'
+      - '(?:\badd|(?:set|new)-itemproperty) .*\\services\\.*\b(?:imagepath|servicedll|failurecommand)\b'
       - '\bsc(?:\.exe)?"? .*(?:config .*binpath ?=|failure .*command ?=|sdset )'
       - '\b(?:copy|move|takeown|icacls)\b.*\b(?:sethc|utilman|osk|narrator|magnify|displayswitch)\.exe'
       - 'dnscmd.*serverlevelplugindll'
@@ -71,7 +71,7 @@ detection:
       - 'netsh(?:\.exe)?"? +add +helper'
       - 'bitsadmin.*/setnotifycmdline'
       - '(?:create|set-wmiinstance|new-ciminstance).*(?:commandline|activescript)eventconsumer|eventconsumer"? +create'
-      - '(?:\badd|-itemproperty) .*(?:appcertdlls|\\timeproviders\\|\\print processors\\|\\networkprovider\b|office test\\|bootexecute|scrnsave\.exe|cor_profiler|\\inprocserver32|\\command processor.*autorun|authentication packages)'
+      - '(?:\badd|(?:set|new)-itemproperty) .*(?:appcertdlls|\\timeproviders\\|\\print processors\\|\\networkprovider\b|office test\\|bootexecute|scrnsave\.exe|cor_profiler|\\inprocserver32|\\command processor.*autorun|authentication packages)'
       - '\b(?:copy|move|copy-item|out-file)\b.*\\programs\\startup\b'
       - '\bmofcomp(?:\.exe)?"? .*\\(?:temp|public|users)\\'
       - '\bftype \w+=.*(?:cmd|powershell|\\temp\\)'
@@ -91,7 +91,7 @@ logsource: {product: windows}
 detection:
   command:
     casebook.payload|re|i:
-      - '(?:schtasks.* /create |new-scheduledtaskaction |\bsc(?:\.exe)?"? .*create |new-service |(?:\badd|-itemproperty) .*\\currentversion\\run).*(?:\b(?:cmd|powershell|mshta|wscript|cscript|rundll32|regsvr32)\b|\\(?:temp|public|perflogs|downloads|desktop)\\|%temp%)'
+      - '(?:schtasks.* /create |new-scheduledtaskaction |\bsc(?:\.exe)?"? .*create |new-service |(?:\badd|(?:set|new)-itemproperty) .*\\currentversion\\run).*(?:\b(?:cmd|powershell|mshta|wscript|cscript|rundll32|regsvr32)\b|\\(?:temp|public|perflogs|downloads|desktop)\\|%temp%)'
       - 'schtasks.* /create .*(?:/sc +(?:onlogon|onstart|onidle|minute) .*/ru +"?(?:nt authority\\)?system|/ru +"?(?:nt authority\\)?system.* /sc +(?:onlogon|onstart|onidle|minute))'
   condition: command
 ---
@@ -206,9 +206,9 @@ detection:
       - '\binvoke-(?:kerberoast|bloodhound|dcsync|smbexec|wmiexec|psexec|thehash|shellcode|reflectivepeinjection|dllinjection|tokenmanipulation|ninjacopy|inveigh|allchecks|sharefinder|userhunter|powershelltcp|obfuscation|nightmare)\b'
       - '\b(?:get-gpppassword|get-keystrokes|out-minidump|powercat -)'
       - ' (?:asktgt|asreproast|kerberoast|s4u) +/\w'
-      - '\b(?:certify|certipy|whisker|sharp(?:up|view|dpapi|chrome|wmi|rdp|gpoabuse|sccm)|snaffler|kerbrute|krbrelay\w*|petitpotam|inveigh|responder|netexec|dumpert|ppldump|handlekatz|fgdump|gsecdump|pypykatz|(?:smb|wmi|dcom|at)exec|ntlmrelayx|edrsilencer|edrsandblast|soaphound|azurehound)\.(?:exe|py|ps1)"?(?: |$)'
-      - '\b(?:get-domain(?:user|computer|groupmember|trust|spnticket|objectacl)|get-net(?:session|loggedon|domaintrust)|find-(?:localadminaccess|domainshare|interestingdomainacl)|add-domainobjectacl|get-(?:modifiableservice|unquotedservice)|new-machineaccount) +-'
-      - '\binvoke-(?:rubeus|asreproast|domainpasswordspray|phant0m|privesccheck|serviceabuse|powerdump|sessiongopher|dcom|portscan|credentialinjection|internalmonologue)\b'
+      - '\b(?:certipy|whisker|sharp(?:up|view|dpapi|chrome|wmi|rdp|gpoabuse|sccm)|snaffler|kerbrute|krbrelay\w*|petitpotam|inveigh|responder|netexec|dumpert|ppldump|handlekatz|fgdump|gsecdump|pypykatz|(?:smb|wmi|dcom|at)exec|ntlmrelayx|edrsilencer|edrsandblast|soaphound|azurehound)\.(?:exe|py|ps1)"?(?: |$)'
+      - 'certify(?:\.exe)?"? +(?:find|request) +/|\b(?:get-domain(?:spnticket|objectacl)|find-(?:localadminaccess|domainshare|interestingdomainacl)|add-domainobjectacl|get-(?:modifiableservice|unquotedservice)|new-machineaccount) +-'
+      - '\binvoke-(?:rubeus|asreproast|domainpasswordspray|phant0m|privesccheck|serviceabuse|powerdump|sessiongopher|dcom|credentialinjection|internalmonologue)\b'
       - ' (?:golden|silver|diamond|ptt|tgtdeleg) +/(?:ticket|rc4|aes256|nowrap|krbkey)| --collectionmethods? +\w'
   searched: {casebook.payload|re|i: '\b(?:findstr|select-string|taskkill|del|dir|remove-item)(?:\.exe)?"? '}
   condition: command and not searched
@@ -266,7 +266,7 @@ detection:
       - '(?:\[char\] ?\d+ ?\+ ?){4}'
       - 'getdelegateforfunctionpointer.*virtualalloc|virtualalloc.*getdelegateforfunctionpointer'
       - 'virtualalloc.*(?:createthread|writeprocessmemory)|writeprocessmemory.*createremotethread'
-      - '(?:\{\d+\}){4}[''"] ?-f ?[''"]|-bxor.*\biex\b|\biex\b.*-bxor'
+      - '[''"]\{[1-9]\d?\}(?:\{\d+\}){2,}[''"] ?-f ?[''"]|-bxor.*\biex\b|\biex\b.*-bxor'
       - '\biex\b.*(?:get-itemproperty|\(gp |\$env:\w+\)|get-clipboard|resolve-dnsname)'
       - '\bcmd(?:\.exe)?"? .*(?:\w\^){4}|(?:%\w+:~-?\d+,\d+%){3}'
   condition: command
@@ -344,6 +344,7 @@ detection:
       - '\bnet1?(?:\.exe)?"? +group +"?(?:domain admins|enterprise admins|schema admins|domain controllers|domain computers)"? +/do'
       - 'get-adgroupmember .*(?:(?:domain|enterprise|schema) admins|administrators)|dsquery.*(?:domain admins|trusteddomain|admincount=1)'
       - 'nltest.*/(?:domain_trusts|all_trusts|trusted_domains)|getalltrustrelationships\('
+      - '\bget-(?:domain(?:user|computer|groupmember|trust)|net(?:session|loggedon|domaintrust)) +-'
       - 'adfind\S* .*(?:objectcategory=|trustdmp|dclist|-gcb|-subnets)'
       - '\b(?:csvde|ldifde)(?:\.exe)?"? +-f |adexplorer\S* .*-snapshot'
       - 'useraccountcontrol:1\.2\.840\.113556\.1\.4\.803:=(?:524288|4194304)|get-ad\w+ .*trustedfordelegation +-eq'
@@ -411,8 +412,8 @@ logsource: {product: windows}
 detection:
   command:
     casebook.payload|re|i:
-      - '(?:\badd|-itemproperty|new-item) .*classes\\(?:ms-settings|mscfile|exefile|folder)\\shell\\'
-      - '(?:\badd|-itemproperty) .*(?:\\environment"? .*windir|alwaysinstallelevated)'
+      - '(?:\badd|(?:set|new)-itemproperty|new-item) .*classes\\(?:ms-settings|mscfile|exefile|folder)\\shell\\'
+      - '(?:\badd|(?:set|new)-itemproperty) .*(?:\\environment"? .*windir|alwaysinstallelevated)'
       - '\becho +\w+ *> *\\\\\.\\pipe\\'
       - '\\windows \\system32\b'
       - '\bwusa(?:\.exe)?"? .*/extract:\S*\\windows\\'
