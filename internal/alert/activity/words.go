@@ -78,12 +78,12 @@ var wordSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompil
 
 // splitWords turns "newAPIKey\n" into " new api key . ".
 func splitWords(parts string) string {
-	text := " "
+	var words []string
 	for part := range strings.Lines(strings.ToLower(wordSyntax().ReplaceAllString(parts, "$1$3 $2$4"))) {
-		words := strings.FieldsFunc(part, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-		text += strings.Join(append(words, ". "), " ")
+		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })...)
+		words = append(words, ".")
 	}
-	return text
+	return " " + strings.Join(words, " ") + " "
 }
 
 // A wordLine gives a kind to the names that fit all its lists.
