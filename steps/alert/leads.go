@@ -49,6 +49,15 @@ func (in Input) logs() []Source {
 	return slices.DeleteFunc(slices.Clone(in.Sources), func(s Source) bool { return s.Sample })
 }
 
+// mentionQuery asks of all the logs, and as yet for nothing.
+func (in Input) mentionQuery(s *runtime.Scope) calls.MentionQuery {
+	query := calls.MentionQuery{Logs: in.logs(), Reading: in.Reading}
+	for i, log := range query.Logs {
+		query.Logs[i].Modified = cmp.Or(log.Modified, s.Started())
+	}
+	return query
+}
+
 // triageFiles opens a child case for each lead, and counts its verdict as a finding or a
 // gap. What a mail or an archive holds is part of its own triage, and opens no more cases.
 func (w *scanResult) triageFiles(s *runtime.Scope, input Input, suppresses func(episode) bool) {
@@ -93,15 +102,11 @@ func (w *scanResult) triageFiles(s *runtime.Scope, input Input, suppresses func(
 // understood as a log and that the logs name. Those that they name come first.
 func (w *scanResult) findLeads(s *runtime.Scope, input Input) []lead {
 	var leads []lead
-	query := calls.MentionQuery{Reading: input.Reading}
+	query := input.mentionQuery(s)
 	for _, source := range input.Sources {
 		if source.Sample || !source.Pasted() && source.File.Size > 0 && !w.understood(source) {
 			leads, query.Files = append(leads, lead{Source: source}), append(query.Files, source)
 		}
-	}
-	for _, log := range input.logs() {
-		log.Modified = cmp.Or(log.Modified, s.Started())
-		query.Logs = append(query.Logs, log)
 	}
 	if len(leads) > 0 && len(query.Logs) > 0 && len(input.Sources) > 1 {
 		found, err := calls.FindMentions.Call(s, query)

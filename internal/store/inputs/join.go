@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNothingNew says that the files given add nothing to the case.
-var ErrNothingNew = errors.New("the case already has all that is in those files")
+var ErrNothingNew = errors.New("there is nothing new to add")
 
 // Joined is a case's files, after more were added.
 type Joined struct {
@@ -56,8 +56,10 @@ func Join(ctx context.Context, earlier, added []artifacts.File, logOf func(artif
 		}
 	}
 	switch {
+	case len(added) == 0:
+		return j, fmt.Errorf("%w: the folder has no files", ErrNothingNew)
 	case len(j.Added) == 0:
-		return j, cmp.Or(ctx.Err(), ErrNothingNew)
+		return j, cmp.Or(ctx.Err(), fmt.Errorf("%w: the case already has all that is in those files", ErrNothingNew))
 	case len(j.Files) > MaxFiles:
 		return j, fmt.Errorf("a case takes at most %d files", MaxFiles)
 	}

@@ -40,26 +40,36 @@ func findMentions(ctx context.Context, call *runtime.Call, q calls.MentionQuery)
 			aliases = append(aliases, alias{file, name, false}) // a path ends in it
 		}
 	}
-	words := make([]string, len(aliases))
-	for i, a := range aliases {
-		words[i] = a.word
+	words := slices.Clone(q.Words)
+	for _, a := range aliases {
+		words = append(words, a.word)
 	}
 	slices.Sort(words)
 	words = slices.Compact(words)
 
-	found := calls.Mentions{ByFile: map[string]calls.Mention{}}
+	found := calls.Mentions{ByFile: map[string]calls.Mention{}, ByWord: map[string]calls.Mention{}}
 	for _, log := range q.Logs {
 		lines, err := mentionsIn(ctx, log, q.Reading, words, call.Retry)
 		if ctx.Err() != nil {
 			return found, ctx.Err()
 		} else if err != nil {
-			call.Partial() // the scan has reported it
+			call.Partial()
+			found.Unread = append(found.Unread, log.File.Name)
+		}
+		cite := func(line detect.PivotEvent) calls.Mention {
+			return calls.Mention{Time: line.Time, Evidence: call.Cite(artifacts.Evidence{Kind: "log_line", Value: line.Text, Source: line.Source, Digest: log.File.SHA256})}
 		}
 		for _, a := range aliases {
 			line, named := lines[a.word]
 			if best, known := found.ByFile[a.file.Name]; named && a.file != log.File && (!known || a.isHash && !best.ByHash) {
-				found.ByFile[a.file.Name] = calls.Mention{ByHash: a.isHash, Time: line.Time,
-					Evidence: call.Cite(artifacts.Evidence{Kind: "log_line", Value: line.Text, Source: line.Source, Digest: log.File.SHA256})}
+				best = cite(line)
+				best.ByHash = a.isHash
+				found.ByFile[a.file.Name] = best
+			}
+		}
+		for _, word := range q.Words {
+			if line, named := lines[word]; named && found.ByWord[word].Evidence == "" {
+				found.ByWord[word] = cite(line)
 			}
 		}
 	}

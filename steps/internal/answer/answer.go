@@ -24,6 +24,9 @@ type Knowledge struct {
 	About func(name string) []artifacts.Claim
 	// Facts are searched beside the report.
 	Facts []artifacts.Claim
+	// Search, unless nil, looks in the case's inputs for words that no claim holds. What it
+	// found stands even with an error, which says that it could not look everywhere.
+	Search func(words []string) (map[string]artifacts.Claim, error)
 	// Pivots are the further reads that a model may make.
 	Pivots []runtime.Pivot
 }
@@ -47,6 +50,16 @@ func Step(know func(*runtime.Scope) Knowledge) runtime.Step {
 			c.Knowledge = know(s)
 		}
 		claims, unknown := c.answer(asked.Text)
+		var unsearched error
+		if c.Search != nil && len(unknown.words) > 0 {
+			var found map[string]artifacts.Claim
+			found, unsearched = c.Search(unknown.words)
+			unknown.words = slices.DeleteFunc(unknown.words, func(word string) bool {
+				claims = append(claims, found[word])
+				return found[word].Text != ""
+			})
+			claims = distinct(claims)
+		}
 
 		model := s.Advisor()
 		story := runtime.Story{Verdict: *c.report.Verdict, Known: claims, Names: c.names()}
@@ -58,35 +71,55 @@ func Step(know func(*runtime.Scope) Knowledge) runtime.Step {
 
 		r := model.Report()
 		r.Background = distinct(slices.Concat(claims, story.Learned))
-		if silent := len(r.Background) == 0 && (r.Narrative == nil || len(r.Narrative.Claims) == 0); silent || len(unknown) > 0 {
-			r.Questions = []string{c.lacking(unknown, know != nil && asked.ReportOnly)}
+		silent := len(r.Background) == 0 && (r.Narrative == nil || len(r.Narrative.Claims) == 0)
+		if named := unknown.named(silent); silent || len(named) > 0 {
+			r.Questions = []string{c.lacking(named, know != nil && asked.ReportOnly)}
+		}
+		if unsearched != nil {
+			r.Coverage = append(r.Coverage, runtime.Gap("search of the logs", unsearched))
 		}
 		return reply{Report: r}, nil
 	})
 }
 
-// answer returns what the case knows, and the names in the question that it does not.
-func (c caseFile) answer(question string) (claims []artifacts.Claim, unknown []string) {
+// unknowns are the parts of a question that the case says nothing of.
+type unknowns struct {
+	words, times []string
+	// plain says that the words do not look like names, though one of them may be.
+	plain bool
+}
+
+// named lists those that an answer should name. silent says that it has nothing else to say.
+func (u unknowns) named(silent bool) []string {
+	if u.plain && (!silent || len(u.words) > 1) {
+		return nil
+	}
+	return slices.Concat(u.words, u.times)
+}
+
+// answer returns what the case's report knows.
+func (c caseFile) answer(question string) (claims []artifacts.Claim, unknown unknowns) {
 	q := parse(question, c.names())
+	add := func(found []artifacts.Claim) bool {
+		claims = append(claims, found[:min(len(found), maxClaims)]...)
+		return len(found) > 0
+	}
 	for _, name := range q.names[:min(len(q.names), maxSubjects)] {
-		found := c.about(name)
-		if claims = append(claims, found[:min(len(found), maxClaims)]...); len(found) == 0 {
-			unknown = append(unknown, name)
+		if !add(c.about(name)) {
+			unknown.words = append(unknown.words, name)
 		}
 	}
 	for _, at := range q.clocks[:min(len(q.clocks), maxSubjects)] {
-		found := c.around(at)
-		if claims = append(claims, found[:min(len(found), maxClaims)]...); len(found) == 0 {
-			unknown = append(unknown, "the minutes around "+at.String())
+		if !add(c.around(at)) {
+			unknown.times = append(unknown.times, "the minutes around "+at.String())
 		}
 	}
 	switch {
 	case len(q.names)+len(q.clocks) > 0:
 	case len(q.topics) == 0:
-		claims = c.gist()
-	default:
-		claims = c.mentioning(q.topics)
-		claims = claims[:min(len(claims), maxClaims)]
+		_ = add(c.part(q.part)) || add(c.gist())
+	case !add(c.mentioning(q.topics)):
+		unknown.words, unknown.plain = q.topics[:min(len(q.topics), maxSubjects)], true
 	}
 	return distinct(claims), unknown
 }

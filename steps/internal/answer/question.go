@@ -17,8 +17,26 @@ type question struct {
 	// names are the case's own that it holds, and then its other words that look like names.
 	names  []string
 	clocks []clock
-	// topics are the rest of its words that carry meaning, cut to their stems.
+	// topics are the rest of its words that carry meaning.
 	topics []string
+	part   part
+}
+
+// A part of a report is what a question about the case as a whole may ask for.
+type part int
+
+const (
+	verdictPart part = iota
+	timelinePart
+	advicePart
+	findingsPart
+)
+
+// partWords ask for each part.
+var partWords = [...]string{
+	timelinePart: "when start started begin began timeline",
+	advicePart:   "should next fix recommend recommended recommendation action mitigate roll back rollback revert",
+	findingsPart: "affected impact impacted symptoms findings found",
 }
 
 // clock is a time of day in UTC, as a report writes times.
@@ -33,19 +51,19 @@ func (c clock) distance(t time.Time) time.Duration {
 	return min(d, day-d)
 }
 
-var timeOfDay = text.Pattern(`(?i)(?:^|\s|\d{4}-\d\d-\d\dT)([01]?\d|2[0-3]):([0-5]\d)(?::[\d.]+)?Z?(?: ?([ap])m\b)?`)
+var timeOfDay = text.Pattern(`(?i)(?:^|\s|\d{4}-\d\d-\d\dT)([01]?\d|2[0-3])(?::([0-5]\d)(?::[\d.]+)?Z?(?: ?([ap])m\b)?| ?([ap])m\b)`)
 
 // plainWords ask about the case as a whole, or about nothing.
-var plainWords = strings.Fields(`a about after all an and any anything are around as at be because before being but by can case cause caused
-	confidence confident conclusion could did do does doing else evidence explain for from going had happen happened happening has have here how i if in
-	instead is isn't it its know known me much no not of on or our please rather reason root say see should show so sure tell than that the then there
-	these they think this those to up us utc verdict was wasn't we went were what what's when where which who why with would wrong you your`)
+var plainWords = strings.Fields(`a about address after all an and any anything are around as at be because before being but by can case cause caused
+	confidence confident conclusion could did do does doing else evidence explain for from going had happen happened happening has have here host how i if in
+	instead is isn't it its know known log logs me much no not now of on or our please rather reason root say see service services show so sure tell than that the then there
+	these they think this those to up us user utc verdict was wasn't we went were what what's where which who why with would wrong you your`)
 
 func parse(asked string, known []string) (q question) {
 	for _, m := range timeOfDay().FindAllStringSubmatch(asked, -1) {
-		hour, _ := strconv.Atoi(m[1]) // both are digits
+		hour, _ := strconv.Atoi(m[1]) // both are digits, or the minute is empty
 		minute, _ := strconv.Atoi(m[2])
-		if half := strings.ToLower(m[3]); half != "" && hour <= 12 {
+		if half := strings.ToLower(m[3] + m[4]); half != "" && hour <= 12 {
 			hour = hour%12 + map[string]int{"p": 12}[half]
 		}
 		q.clocks = append(q.clocks, clock{hour, minute})
@@ -67,14 +85,17 @@ func parse(asked string, known []string) (q question) {
 				return cut && strings.TrimRight(short, "-_") == text.Fold(word)
 			})
 		}
+		asks := slices.IndexFunc(partWords[:], func(words string) bool { return slices.Contains(strings.Fields(words), word) })
 		switch {
 		case len(word) < 2 || slices.Contains(plainWords, word) || slices.Contains(q.names, word):
 		case same >= 0:
 			q.names = append(q.names, known[same])
+		case asks >= 0:
+			q.part = max(q.part, part(asks))
 		case strings.ContainsAny(word, `.-_@/\:0123456789`):
 			q.names = append(q.names, word)
 		default:
-			q.topics = append(q.topics, stem(word))
+			q.topics = append(q.topics, word)
 		}
 	}
 	return q

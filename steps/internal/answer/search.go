@@ -57,6 +57,21 @@ func (c caseFile) gist() []artifacts.Claim {
 	return claims[:min(len(claims), maxClaims)]
 }
 
+// part returns one part of the report, or nil for the verdict.
+func (c caseFile) part(asked part) (claims []artifacts.Claim) {
+	switch r := c.report.Recommendation; {
+	case asked == findingsPart:
+		return c.findings(func(f artifacts.Finding) bool { return f.Severity != artifacts.Info })
+	case asked == timelinePart:
+		for _, moment := range slices.SortedStableFunc(slices.Values(c.report.Timeline), func(a, b artifacts.Moment) int { return a.Time.Compare(b.Time) }) {
+			claims = append(claims, dated(moment))
+		}
+	case asked == advicePart && r != nil:
+		claims = slices.Concat([]artifacts.Claim{artifacts.Cited(r.Summary, c.report.Verdict.Evidence...)}, c.gist()[:1], r.Steps)
+	}
+	return distinct(claims)
+}
+
 // findings returns those that match, the gravest first.
 func (c caseFile) findings(match func(artifacts.Finding) bool) (claims []artifacts.Claim) {
 	for _, f := range slices.SortedStableFunc(slices.Values(c.report.Findings), func(a, b artifacts.Finding) int { return b.Severity.Rank() - a.Severity.Rank() }) {
@@ -74,7 +89,12 @@ func (c caseFile) statements() []artifacts.Claim {
 		claims = append(claims, survey.Briefing...)
 	}
 	for _, suspect := range c.report.Verdict.Suspects {
-		claims = slices.Concat(claims, suspect.For, suspect.Against)
+		for _, claim := range slices.Concat(suspect.For, suspect.Against) {
+			if find(strings.ToLower(claim.Text), suspect.Service) < 0 { // under its suspect, it says only "it"
+				claim.Text = suspect.Service + ": " + claim.Text
+			}
+			claims = append(claims, claim)
+		}
 	}
 	for _, moment := range c.report.Timeline {
 		if !slices.ContainsFunc(c.report.Findings, func(f artifacts.Finding) bool { return strings.Contains(moment.Text, f.Summary) }) {
@@ -96,14 +116,9 @@ func (c caseFile) about(name string) (claims []artifacts.Claim) {
 		}
 	}
 	holds := func(s string) bool { return find(strings.ToLower(s), name) >= 0 }
-	for _, suspect := range c.report.Verdict.Suspects {
-		if suspect.Service == name {
-			claims = slices.Concat(suspect.For, suspect.Against)
-		}
-	}
-	claims = append(claims, c.findings(func(f artifacts.Finding) bool {
+	claims = c.findings(func(f artifacts.Finding) bool {
 		return holds(f.Summary) || slices.Contains(slices.Collect(maps.Values(f.Entities)), name)
-	})...)
+	})
 	claims = distinct(append(claims, slices.DeleteFunc(c.statements(), func(claim artifacts.Claim) bool { return !holds(claim.Text) })...))
 	cited := artifacts.Support(claims...)
 	for _, e := range c.evidence {
@@ -131,7 +146,7 @@ func (c caseFile) around(at clock) (claims []artifacts.Claim) {
 func (c caseFile) mentioning(topics []string) []artifacts.Claim {
 	speaks := func(said string) bool {
 		said = " " + strings.Join(strings.FieldsFunc(strings.ToLower(said), func(r rune) bool { return !isWord(r) }), " ")
-		missing := slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return strings.Contains(said, " "+topic) })
+		missing := slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return strings.Contains(said, " "+stem(topic)) })
 		return 2*len(missing) <= len(topics)
 	}
 	claims := c.findings(func(f artifacts.Finding) bool { return speaks(f.Signal + " " + f.Summary) })
