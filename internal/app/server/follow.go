@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -38,13 +37,6 @@ type follower struct {
 
 	mu     sync.Mutex
 	timers map[string]*time.Timer // by session
-	recent []opening
-}
-
-// opening is a case that was opened lately, which other groups may join.
-type opening struct {
-	home, session, namespace string
-	began                    time.Time
 }
 
 func newFollower(s *server) *follower {
@@ -53,24 +45,6 @@ func newFollower(s *server) *follower {
 
 // follows reports whether a case could see anything new by looking again.
 func (f *follower) follows() bool { return f.LookAgain > 0 && f.Desk.Incident.Any() }
-
-func (f *follower) opened(home, session string, page incident.Page) {
-	const kept = 8
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.recent = append(f.recent[max(len(f.recent)-kept+1, 0):], opening{home, session, page.Namespace, page.StartedAt})
-}
-
-// alongside returns the latest cases of other groups that began in a page's namespace at about its time.
-func (f *follower) alongside(group string, page incident.Page) []opening {
-	const together = 10 * time.Minute
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(f.recent), func(o opening) bool {
-		elsewhere := o.namespace != page.Namespace && o.namespace != "" && page.Namespace != ""
-		return !f.Desk.Incident.Any() || page.Service == "" || o.home == group || elsewhere || o.began.Sub(page.StartedAt).Abs() > together
-	})
-}
 
 // wake has a case attended to after a while, in place of any other time that was set.
 // A call for now is never replaced, since it brings news that a look under way has not read.
@@ -115,7 +89,9 @@ func (f *follower) takeUp(name string, g groups.Group) error {
 	for _, e := range g.Episodes {
 		if e.Home == name && !e.Done {
 			if e.Resolved.IsZero() && time.Since(e.Heard) < time.Hour {
-				f.opened(name, e.Session, incident.Page{Namespace: e.Namespace, StartedAt: e.Alerts[0].StartedAt})
+				o := &opening{home: name, namespace: e.Namespace, began: e.Alerts[0].StartedAt}
+				f.openings.announce(o)
+				f.openings.settle(o, e.Session)
 			}
 			f.wake(name, e.Session, 0)
 		}

@@ -33,18 +33,28 @@ type notification struct {
 
 	receipt receipt
 	touched []*groups.Episode
+	opened  string // the session, if it opened one
 }
 
 // take gives the new alerts one case: their group's, or else that of another group which
 // the evidence links them to, or else a new one.
 func (n *notification) take() error {
-	var others []opening
+	var own *opening
+	var others []*opening
 	var episodes int
+	defer func() {
+		if own != nil {
+			n.openings.settle(own, n.opened)
+		}
+	}()
 	err := n.groups.Update(n.group, func(g *groups.Group) error {
 		n.compare(g)
 		into := n.joinable(g)
-		if into == nil && len(n.fresh) > 0 {
-			if others, episodes = n.follower.alongside(n.group, n.fresh[0].Page), len(g.Episodes); len(others) > 0 {
+		if into == nil && len(n.fresh) > 0 && n.Desk.Incident.Any() {
+			page := n.fresh[0].Page
+			own = &opening{home: n.group, namespace: page.Namespace, began: page.StartedAt}
+			if alongside := n.openings.announce(own); len(alongside) > 0 && page.Service != "" {
+				others, episodes = alongside, len(g.Episodes)
 				return nil // they may have to be waited for, and no lock is held for that
 			}
 		}
@@ -122,12 +132,17 @@ func (s *server) takesIn(id string, services []string) bool {
 }
 
 // linked returns an episode in the first of some cases whose evidence links it to the new alerts, or nil.
-func (n *notification) linked(others []opening) *groups.Episode {
+func (n *notification) linked(others []*opening) *groups.Episode {
 	// A sender gives up after ten seconds, and a case takes about one.
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(n.call.Context(), patience)
 	defer cancel()
 	for _, other := range others {
+		select {
+		case <-other.settled:
+		case <-ctx.Done():
+			return nil
+		}
 		state, err := n.store.Read(other.session)
 		if err == nil && state.Report().Verdict == nil && n.cases.size() <= n.Workers {
 			for n.active(other.session) && ctx.Err() == nil {
@@ -262,7 +277,7 @@ func (n *notification) openEpisode() (*groups.Episode, string, error) {
 	lead := tools.Lead(n.fresh)
 	one, err := n.open(n.call, occurrenceOf(lead), false, func() (runtime.Request, error) { return n.incidentOf(n.call, lead.Page) })
 	if err == nil {
-		n.follower.opened(n.group, one.Session, lead.Page)
+		n.opened = one.Session
 	}
 	return &groups.Episode{Session: one.Session, Home: n.group, Namespace: lead.Page.Namespace}, one.Result, err
 }

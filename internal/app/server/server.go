@@ -58,6 +58,7 @@ type server struct {
 
 	cases, deliveries *queue
 	follower          *follower
+	openings          openings
 	metrics           *metrics
 	gate              *gate
 	streams           chan struct{}
