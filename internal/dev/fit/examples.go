@@ -126,7 +126,7 @@ func (s set) investigateLive(ctx context.Context, rt runtime.Runtime, scratch st
 	return all, nil
 }
 
-// recording investigates one live case as of its end, without its topology and with it.
+// recording investigates one live case as of its end, without its topology and, if it has one, with it.
 func recording(ctx context.Context, rt runtime.Runtime, dir, prometheus, repo string) (pair []example, _ error) {
 	e := example{Name: filepath.Base(filepath.Dir(dir)) + "/" + filepath.Base(dir)}
 	label, _ := os.ReadFile(filepath.Join(dir, "truth.json")) // a failure shows in the decoding
@@ -151,7 +151,11 @@ func recording(ctx context.Context, rt runtime.Runtime, dir, prometheus, repo st
 	}
 	rt.Hooks.Now = func() time.Time { return e.Ends }
 	sources, err := tools.NewSources(ctx, &rt, options)
-	for _, more := range [][]string{nil, {filepath.Join(dir, "topology.csv")}} {
+	variants := [][]string{nil}
+	if topology, _ := filepath.Glob(filepath.Join(dir, "topology.csv")); topology != nil { // the pattern is valid
+		variants = append(variants, topology)
+	}
+	for _, more := range variants {
 		var request runtime.Request
 		if err == nil {
 			request, err = sources.Request(ctx, page, more...)

@@ -50,11 +50,16 @@ func main() {
 	cache := flag.String("cache", "", "a `folder` that keeps what each set's evidence showed; delete a set's file after changing a detector")
 	skip := flag.String("skip", "^$", "leave out the sets that match this `pattern`")
 	verbose := flag.String("v", "^$", "explain each miss in the sets, or each of the cases, that match this `pattern`")
+	own := flag.String("recordings", "", "a further `folder` of recordings, laid out as the lab's, to score and not to fit")
 	flag.Parse()
 	log.SetFlags(0)
 
 	var all []example
-	for _, s := range sets(os.Getenv("CASEBOOK_DATA")) {
+	scored := sets(os.Getenv("CASEBOOK_DATA"))
+	if *own != "" {
+		scored = append(scored, set{name: filepath.Base(*own), system: *own, dir: *own, live: true, heldOut: true})
+	}
+	for _, s := range scored {
 		if regexp.MustCompile(*skip).MatchString(s.name) {
 			continue
 		}
