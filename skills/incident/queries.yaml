@@ -418,6 +418,16 @@ queries:
     metric: nginx_request_rate
     query: >-
       sum by ($owner) (rate(nginx_http_requests_total{$matcher}[$interval]))
+  - name: ingress_errors
+    metric: nginx_error_ratio
+    query: >-
+      sum by (job, peer) (label_replace(label_replace(
+      rate(nginx_ingress_controller_requests{status=~"5..",$matcher}[$interval]) or
+      0 * rate(nginx_ingress_controller_requests{$matcher}[$interval]),
+      "peer", "$1", "service", "(.+)"), "peer", "$1", "exported_service", "(.+)"))
+      / sum by (job, peer) (label_replace(label_replace(
+      rate(nginx_ingress_controller_requests{$matcher}[$interval]),
+      "peer", "$1", "service", "(.+)"), "peer", "$1", "exported_service", "(.+)"))
   - name: haproxy_up
     metric: haproxy_up
     query: >-

@@ -99,7 +99,7 @@ func TestAQuestionIsAnsweredFromTheEvidence(t *testing.T) {
 		"c.csv": "service,deployed_at,version\nstore,2026-03-09T13:50:00Z,v2\n",
 	}.write(t)).ID
 	for question, want := range map[string]string{
-		"why not Web?":                 "web ranks 2 of 2 as the cause, with a probability of less than 0.01; cart has 0.99.\nThe trouble in cart can account for its own",
+		"why not Web?":                 "web ranks 2 of 2 as the cause, with a probability of less than 0.01; cart has 0.90.\nThe trouble in cart can account for its own",
 		"and the store's latency":      "store is no suspect: its latency stayed near the baseline.\nThe deployment v2 of store",
 		"what about cart-db?":          "cart-db is no suspect: it is in the call graph",
 		"what happened at 1:51 pm?":    "2026-03-09 13:50:00 UTC: The deployment v2",

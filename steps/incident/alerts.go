@@ -3,6 +3,7 @@ package incident
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/cause"
@@ -45,7 +46,7 @@ func readPage(s *runtime.Scope, page Page) cause.Evidence {
 		seen.Paged = []string{page.Service}
 	}
 	for _, alert := range page.Alerts {
-		said := Page{Title: alert.Title, Symptoms: []string{unCamel(alert.Name)}}.prose().complaints()
+		said := Page{Title: alert.Title, Symptoms: []string{strings.Join(anomaly.KeyWords(alert.Name), " ")}}.prose().complaints()
 		if alert.Service != "" && !slices.Contains(seen.Paged, alert.Service) {
 			seen.Paged = append(seen.Paged, alert.Service)
 		}

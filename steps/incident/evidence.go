@@ -66,15 +66,15 @@ func gather(s *runtime.Scope) (dossier, error) {
 	if subject := page.subject(d.Seen.Calls); page.Service == "" && subject != "" {
 		d.Seen.Paged = slices.Insert(d.Seen.Paged, 0, subject)
 	}
-	if len(d.Seen.Calls) > 0 { // the metrics or the cluster may have told
+	learned := len(d.Seen.Calls) > 0 || len(d.Seen.Settings) > 0 && cause.KnowsCalls(d.Seen) // from the other evidence
+	if learned {
 		d.Report.Questions = slices.DeleteFunc(assessed.Report.Questions, func(q string) bool { return q == whoCalls })
 	}
 	for _, alike := range [][]calls.Target{
 		{calls.MetricsTarget, calls.PrometheusTarget}, {calls.TracesTarget, calls.JaegerTarget}, {calls.LogsTarget, calls.LokiTarget}, {calls.KubernetesTarget, calls.ClusterTarget},
 		{calls.TopologyTarget, calls.TracesTarget}, {calls.ChangesTarget}, {calls.RunbookTarget},
 	} {
-		learned := alike[0] == calls.TopologyTarget && len(d.Seen.Calls) > 0
-		if !learned && !slices.ContainsFunc(alike, func(t calls.Target) bool { return slices.Contains(d.Read, t) }) {
+		if (!learned || alike[0] != calls.TopologyTarget) && !slices.ContainsFunc(alike, func(t calls.Target) bool { return slices.Contains(d.Read, t) }) {
 			d.cover(alike[0], artifacts.Skipped, "there is none among the evidence that could be read")
 		}
 	}
@@ -89,7 +89,7 @@ func (d *dossier) readChanges(s *runtime.Scope, page Page, files []artifacts.Fil
 	read := readAll(s, d, calls.ReadChanges, files, func(f artifacts.File) calls.ChangesQuery {
 		return calls.ChangesQuery{File: f, Since: query.Since, Until: query.Until, Locale: runtime.Input[Input](s).locale()}
 	}, func(file artifacts.File, found calls.Changes) {
-		d.Seen.Changes = append(d.Seen.Changes, found.Changes...)
+		d.Seen.Add(anomaly.Observed{Changes: found.Changes, Settings: found.Settings})
 		if found.Zoneless {
 			d.assume("Times in %s have no zone, and were read as UTC.", file.Name)
 		}
@@ -130,8 +130,11 @@ func (d *dossier) readRunbooks(s *runtime.Scope, page Page, files []artifacts.Fi
 		return calls.RunbookQuery{File: f, Words: wanted}
 	}, func(file artifacts.File, runbook calls.Runbook) {
 		score := len(runbook.Matched)
-		if stem, _, _ := strings.Cut(path.Base(file.Name), "."); cause.Mentions(page.RunbookReference, stem) || cause.Mentions(runbook.Title, page.RunbookReference) {
+		switch stem, _, _ := strings.Cut(path.Base(file.Name), "."); {
+		case cause.Mentions(page.RunbookReference, stem) || cause.Mentions(runbook.Title, page.RunbookReference):
 			score += named
+		case anomaly.Says(stem, "readme changelog contributing") && !anomaly.Says(file.Name+" "+runbook.Title, "runbook runbooks playbook troubleshooting"):
+			return // a repository's own, which speaks of every service
 		}
 		if score > best {
 			best, bestName, d.Runbook = score, file.Name, runbook

@@ -68,11 +68,6 @@ func keywords(text string) []string {
 
 func words(text string) []string { return anomaly.Words(text) }
 
-// unCamel spells an alert's name as words: RedisDown as "Redis Down".
-func unCamel(name string) string { return humps().ReplaceAllString(name, "$1$3 $2$4") }
-
-var humps = text.Pattern(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
-
 // key is how a service is looked up, since people spell names in any letter case.
 func key(service string) string { return text.Fold(service) }
 

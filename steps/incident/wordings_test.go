@@ -27,6 +27,16 @@ func logOf(before, after string) string {
 	return log.String()
 }
 
+// jsonLogOf is logOf for the members of JSON objects.
+func jsonLogOf(before, after string) string {
+	var log strings.Builder
+	for line := range strings.Lines(logOf(before, after)) {
+		at, members, _ := strings.Cut(strings.TrimSpace(line), " ")
+		fmt.Fprintf(&log, "{\"time\":%q,%s}\n", at, members)
+	}
+	return log.String()
+}
+
 func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
 	const served, checkpoint = "INFO served a request", "LOG:  checkpoint starting: time"
 	for name, test := range map[string]struct {
@@ -41,6 +51,40 @@ func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
 		"libpq's host, where nothing listens": {
 			web:   `ERROR connection to server at "orders-db" (192.0.2.5), port 5432 failed: Connection refused`,
 			label: "service_down", cause: "orders-db", proposal: "Start orders-db",
+		},
+		"an address in a nested field": {
+			others: files{"web.log": jsonLogOf(`"level":30,"msg":"served"`,
+				`"level":50,"msg":"request errored","err":{"message":"aborted","config":{"url":"http://ledger.example:7000/v1"}}`)},
+			label: "dependency_failure", cause: "ledger.example",
+		},
+		"an address in an earlier exception": {
+			web: "ERROR checkout failed\nTraceback (most recent call last):\n  File \"a.py\", line 1, in get\nConnectionError: HTTPConnectionPool(host='tax.example', port=80): Read timed out.\n" +
+				"The above exception was the direct cause of the following exception:\nTraceback (most recent call last):\n  File \"a.py\", line 3, in total\nCheckoutError: no total",
+			label: "dependency_failure", cause: "tax.example",
+		},
+		"a numeric host, beside the access log's lines": {
+			others: files{
+				"web.log": logOf(served, "ERROR GET /buy 500") + logOf("", "ERROR ReadTimeout: HTTPConnectionPool(host='192.0.2.8', port=7001): Read timed out."),
+				"tax.log": "2026-03-09T13:40:00Z INFO listening on port 7001\n" + logOf(served, served),
+			},
+			label: "dependency_failure", cause: "tax",
+		},
+		"a missing file is no missing host": {web: "ERROR FileNotFoundError: [Errno 2] No such file or directory: 'a.html'", label: "application_error", cause: "web"},
+		"a proxy that logs each 5xx as an error": {
+			web: "ERROR KeyError: 'price'",
+			others: files{"edge.log": jsonLogOf(`"level":"info","msg":"handled request","request":{"method":"GET","uri":"/"},"status":200`,
+				`"level":"error","msg":"handled request","request":{"method":"GET","uri":"/"},"status":500`), "topology.csv": "caller,callee\nedge,web\n"},
+			label: "application_error", cause: "web",
+		},
+		"a program that dies before its logger is ready": {
+			web:    "ERROR connect ECONNREFUSED cart:3000",
+			others: files{"cart.log": logOf(served, "") + strings.Repeat("SyntaxError: Unexpected end of JSON input\n    at JSON.parse (<anonymous>)\nNode.js v22.1.0\n", 4)},
+			label:  "crash_loop", cause: "cart",
+		},
+		"a program that dies after each start": {
+			web:    "ERROR connect ECONNREFUSED cart:3000",
+			others: files{"cart.log": logOf(served, "INFO starting server\npanic: no such key")},
+			label:  "crash_loop", cause: "cart",
 		},
 		"a rate limit":           {web: "ERROR POST https://pay.example/charges: 429 Too Many Requests", label: "dependency_failure", cause: "pay.example"},
 		"an expired certificate": {web: `ERROR Get "https://cart:8443/": x509: certificate has expired or is not yet valid`, label: "application_error", cause: "cart"},

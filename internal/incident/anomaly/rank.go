@@ -23,15 +23,16 @@ func Strongest(found []Anomaly) []Anomaly {
 			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	type key struct {
-		service string
-		kind    Kind
-		symptom Symptom
-		peer    Peer
+		service  string
+		kind     Kind
+		symptom  Symptom
+		outbound bool
+		peer     Peer
 	}
 	seen := map[key]bool{}
 	var kept []Anomaly
 	for _, a := range all {
-		if k := (key{a.Service, a.Kind, a.Symptom, a.Peer}); a.Strength >= faint && !seen[k] {
+		if k := (key{a.Service, a.Kind, a.Symptom, a.Outbound, a.Peer}); a.Strength >= faint && !seen[k] {
 			seen[k] = true
 			kept = append(kept, a)
 		}

@@ -20,6 +20,7 @@ type Observed struct {
 	Healthy    []Healthy   `json:"healthy,omitempty"`
 	Starts     []Start     `json:"starts,omitempty"`
 	Changes    []Change    `json:"changes,omitempty"`
+	Settings   []Setting   `json:"settings,omitempty"`
 }
 
 // Add takes in what another source shows.
@@ -27,6 +28,7 @@ func (o *Observed) Add(more Observed) {
 	o.Components, o.Calls = append(o.Components, more.Components...), append(o.Calls, more.Calls...)
 	o.Signs, o.Healthy = append(o.Signs, more.Signs...), append(o.Healthy, more.Healthy...)
 	o.Starts, o.Changes = append(o.Starts, more.Starts...), append(o.Changes, more.Changes...)
+	o.Settings = append(o.Settings, more.Settings...)
 }
 
 // A Component is a service, a datastore, a proxy or a host, as one source knows it.
@@ -50,6 +52,21 @@ type Call struct {
 	Peer   *Peer  `json:"peer,omitempty"`
 	// Partial says that its source shows only some calls, so that another may be missing.
 	Partial  bool                 `json:"partial,omitempty"`
+	Evidence artifacts.EvidenceID `json:"evidence"`
+}
+
+// A Setting is an address in a configuration file. Whose it is shows only once the components are known.
+type Setting struct {
+	// Owners are its file's folders and stem, and what else may name the service that it is for.
+	Owners []string `json:"owners"`
+	// Keys are those above it, outermost first, which may name that service or the far end.
+	Keys []string `json:"keys,omitempty"`
+	// Address is host:port, a host or :port.
+	Address string `json:"address"`
+	// Technology is as in a [Peer].
+	Technology string `json:"technology,omitempty"`
+	// Listens says that it is where the service itself listens.
+	Listens  bool                 `json:"listens,omitempty"`
 	Evidence artifacts.EvidenceID `json:"evidence"`
 }
 

@@ -34,21 +34,36 @@ type Technology struct {
 	Port string
 }
 
+// A pooler comes before its datastore, since its name may have both.
 var technologies = []Technology{
-	{"postgres", Datastore, "postgres postgresql pg pgsql pgbouncer", "psycopg psycopg2 asyncpg pgx pq npgsql psqlexception", "database db sql sqlexception jdbc", "5432"},
+	{"pgbouncer", Datastore, "pgbouncer pgpool pgcat", "", "postgres database db sql", "6432"},
+	{"proxysql", Datastore, "proxysql", "", "mysql database db sql", "6033"},
+	{"postgres", Datastore, "postgres postgresql pg pgsql", "psycopg psycopg2 asyncpg pgx pq npgsql psqlexception", "database db sql sqlexception jdbc", "5432"},
 	{"mysql", Datastore, "mysql mysqld mariadb mariadbd", "pymysql mysql2 mysqli mysqldb", "database db sql sqlexception jdbc", "3306"},
 	{"redis", Datastore, "redis valkey", "jedis ioredis redisson", "cache", "6379"},
 	{"memcached", Datastore, "memcached memcache", "pymemcache gomemcache", "cache", "11211"},
 	{"mongodb", Datastore, "mongodb mongo mongod", "pymongo mongoose", "database db", "27017"},
 	{"elasticsearch", Datastore, "elasticsearch opensearch", "", "", "9200"},
+	{"etcd", Datastore, "etcd", "etcdserver etcd3", "", "2379"},
+	{"zookeeper", Datastore, "zookeeper", "keeperexception kazoo", "", "2181"},
+	{"minio", Datastore, "minio seaweedfs", "", "s3", "9000"},
 	{"managed datastore", Datastore, "dynamodb rds aurora cassandra clickhouse bigtable spanner cosmosdb", "", "database db", ""},
 	{"kafka", Queue, "kafka redpanda", "sarama rdkafka", "broker", "9092"},
 	{"rabbitmq", Queue, "rabbitmq rabbit", "amqp pika", "broker", "5672"},
 	{"nats", Queue, "nats", "", "broker", "4222"},
-	{"nginx", Proxy, "nginx", "", "", ""},
+	{"activemq", Queue, "activemq artemis", "jmsexception", "broker", "61616"},
+	{"beanstalkd", Queue, "beanstalkd beanstalk", "greenstalk pheanstalk", "broker", "11300"},
+	{"mosquitto", Queue, "mosquitto emqx", "mqtt paho", "broker", "1883"}, //nolint:misspell // a program's name
+	{"nsq", Queue, "nsq nsqd", "", "broker", "4150"},
+	{"pulsar", Queue, "pulsar", "", "broker", "6650"},
+	{"nginx", Proxy, "nginx openresty", "", "", ""},
 	{"haproxy", Proxy, "haproxy", "", "", ""},
 	{"envoy", Proxy, "envoy", "", "", ""},
 	{"traefik", Proxy, "traefik", "", "", ""},
+	{"caddy", Proxy, "caddy caddyfile", "", "", ""},
+	{"apache", Proxy, "apache apache2 httpd", "", "", ""},
+	{"varnish", Proxy, "varnish", "", "", ""},
+	{"kong", Proxy, "kong", "", "", ""},
 	{"load balancer", Proxy, "elb alb nlb lb loadbalancer ingress", "", "", ""},
 	{"host", Host, "", "", "", ""},
 }
@@ -68,6 +83,11 @@ func TechnologyNamed(name string) Technology {
 // Answers reports whether a [Peer]'s Technology can mean this one.
 func (t Technology) Answers(technology string) bool {
 	return t.Name != "" && (technology == t.Name || saysAny([]string{technology}, t.generic))
+}
+
+// Fronts reports whether it pools the connections to another technology.
+func (t Technology) Fronts(other Technology) bool {
+	return t.Name != other.Name && t.Answers(other.Name)
 }
 
 // ClientOf returns the datastore or queue that a client's text speaks of: its Name,
@@ -93,6 +113,11 @@ func ClientOf(text string) string {
 func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
+
+var camelHump = text.Pattern(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
+
+// KeyWords is [Words] for a name that may be in camel case.
+func KeyWords(name string) []string { return Words(camelHump().ReplaceAllString(name, "$1$3 $2$4")) }
 
 func saysAny(said []string, list string) bool {
 	for word := range strings.FieldsSeq(list) {

@@ -84,6 +84,11 @@ func (r Ranking) Prime() *Hypothesis {
 // features. Those of one component stand together.
 func Candidates(e Evidence) []*Hypothesis { return newSystem(e).hypotheses() }
 
+// KnowsCalls reports whether the evidence shows any call between two of its components.
+func KnowsCalls(e Evidence) bool {
+	return slices.ContainsFunc(newSystem(e).components, func(c *component) bool { return len(c.calls) > 0 })
+}
+
 // Rank weighs the evidence.
 func Rank(e Evidence, w Weights) Ranking {
 	r := Ranking{system: newSystem(e)}
@@ -91,8 +96,33 @@ func Rank(e Evidence, w Weights) Ranking {
 	for _, h := range r.Hypotheses {
 		r.system.refine(h)
 	}
+	joinSurges(r.Hypotheses)
+	for _, h := range r.Hypotheses {
+		if h.Features[Origin]+h.Features[Changed] == 0 && h.Probability > symptomsAlone {
+			h.Probability, r.Unseen = symptomsAlone, r.Unseen+h.Probability-symptomsAlone
+		}
+	}
 	return r
 }
+
+// joinSurges takes the components that one surge of traffic has overloaded for one
+// explanation, and gives it to the likeliest that is no proxy, since that needs the capacity.
+func joinSurges(ranked []*Hypothesis) {
+	surges := slices.DeleteFunc(slices.Clone(ranked), func(h *Hypothesis) bool { return h.Fault != TrafficSurge })
+	at := max(slices.IndexFunc(surges, func(h *Hypothesis) bool { return h.Technology.Role != anomaly.Proxy }), 0)
+	for i, h := range surges {
+		if i != at {
+			surges[at].Probability, h.Probability = surges[at].Probability+h.Probability, 0
+		}
+	}
+	slices.SortStableFunc(ranked, likeliestFirst)
+}
+
+func likeliestFirst(a, b *Hypothesis) int { return cmp.Compare(b.Probability, a.Probability) }
+
+// symptomsAlone is the most probability of a hypothesis that rests only on errors or
+// latency. However well it explains the rest, so would something out of view behind it.
+const symptomsAlone = 0.9
 
 // Choose keeps the best hypothesis of each component, and gives each its probability.
 func (w Weights) Choose(all []*Hypothesis) (best []*Hypothesis, unseen float64) {
@@ -112,7 +142,7 @@ func (w Weights) Choose(all []*Hypothesis) (best []*Hypothesis, unseen float64) 
 	for _, h := range best {
 		h.Probability /= total
 	}
-	slices.SortStableFunc(best, func(a, b *Hypothesis) int { return cmp.Compare(b.Probability, a.Probability) })
+	slices.SortStableFunc(best, likeliestFirst)
 	return best, 1 / total
 }
 

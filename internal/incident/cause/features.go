@@ -83,13 +83,13 @@ func (s *system) hypotheses() (all []*Hypothesis) {
 			h.Features[Origin] = shown.weight()
 		}
 		h.corroborate()
+		if h.Change = s.blame(h); h.Change != nil {
+			h.Features[Changed] = h.Change.weight * credence(shown.weight())
+		}
 		s.contradict(h)
 		h.Features[Origin] *= 1 - h.Features[Contradicted]
 		s.account(h, troubles)
 		s.tieToPage(h)
-		if h.Change = s.blame(h); h.Change != nil {
-			h.Features[Changed] = h.Change.weight * credence(shown.weight())
-		}
 	}
 	for _, h := range all {
 		s.findRival(h, all)
@@ -124,8 +124,15 @@ func (h *Hypothesis) object(evidence []artifacts.EvidenceID, format string, args
 
 // harmed reports whether a component shows any trouble of its own that could harm a caller.
 func (c *component) harmed() bool {
-	o := c.shows(anomaly.Failures, anomaly.Latency, anomaly.Down, anomaly.OwnTime, anomaly.Restarts, anomaly.Locks, anomaly.Connections)
-	return o != nil && o.Source != anomaly.Page && o.weight() >= convincing
+	harmful := symptoms{anomaly.Failures, anomaly.Latency, anomaly.Down, anomaly.OwnTime, anomaly.Restarts, anomaly.Locks, anomaly.Connections}
+	return slices.ContainsFunc(c.own, func(o Observation) bool {
+		return slices.Contains(harmful, o.Symptom) && !o.Old() && o.Source != anomaly.Page && o.weight() >= convincing && !o.slightDelay()
+	})
+}
+
+// slightDelay reports a latency that a busy neighbour could cause, and that no caller would time out on.
+func (o Observation) slightDelay() bool {
+	return o.Series != nil && o.Series.Added > 0 && o.Series.Added < 0.05 && o.Series.Growth < 2
 }
 
 // wellness is the share of some symptoms that a component was measured for and is free
@@ -142,6 +149,39 @@ func (c *component) wellness(of symptoms) (share float64, measures []string) {
 	return share, measures
 }
 
+// expects returns the symptoms of which the subject should show at least one, if they are measured.
+func (h *Hypothesis) expects() symptoms {
+	if shown := h.Shows[0]; h.kind.where == callsToIt && shown.Symptom == anomaly.Failures {
+		return shown.predictsOfCallee()
+	}
+	return h.kind.expects
+}
+
+// predictsOfCallee says what a callee would show, if a failed call were its fault.
+func (o Observation) predictsOfCallee() symptoms {
+	if refused().MatchString(o.What) {
+		return symptoms{anomaly.Down}
+	}
+	return symptoms{anomaly.Down, anomaly.Failures, anomaly.Latency}
+}
+
+// ownsFailures says how well a change to the subject accounts for its failing calls. It
+// does not if anything else speaks against the callee.
+func (h *Hypothesis) ownsFailures() float64 {
+	callee := h.Shows[0].on
+	if h.kind.where != callsByIt || callee != nil && !callee.accusedOnlyBy(h.component) {
+		return 0
+	}
+	return h.Features[Changed]
+}
+
+// accusedOnlyBy reports whether all that is held against a component is one caller's word.
+func (c *component) accusedOnlyBy(caller *component) bool {
+	return !c.harmed() && !slices.ContainsFunc(slices.Concat(c.own, c.incoming), func(o Observation) bool {
+		return o.from != caller && o.Symptom.Trouble() && o.weight() >= convincing && !o.slightDelay()
+	})
+}
+
 // contradict looks for what the hypothesis predicts and the measurements deny.
 func (s *system) contradict(h *Hypothesis) {
 	c, shown := h.component, h.Shows[0]
@@ -150,7 +190,7 @@ func (s *system) contradict(h *Hypothesis) {
 	if c.technology.Role == anomaly.Host && len(s.paged) > 0 && !slices.ContainsFunc(s.components, (*component).harmed) {
 		witness, whose = s.paged[0], "The paged service's" // a host serves no requests itself
 	}
-	if share, measures := witness.wellness(h.kind.expects); share > 0 && !alerted {
+	if share, measures := witness.wellness(h.expects()); share > 0 && !alerted {
 		h.Features[Contradicted] = share
 		h.object([]artifacts.EvidenceID{witness.healthEvidence}, "%s %s stayed near the baseline.", whose, text.List(measures))
 	}
@@ -158,10 +198,10 @@ func (s *system) contradict(h *Hypothesis) {
 	switch {
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures && shown.on != nil:
 		// It predicts a callee that is well.
-		share, _ := shown.on.wellness(symptoms{anomaly.Down, anomaly.Failures, anomaly.Latency})
-		h.Features[Outward] = 1 - share
+		share, _ := shown.on.wellness(shown.predictsOfCallee())
+		h.Features[Outward] = (1 - share) * (1 - h.ownsFailures())
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures:
-		h.Features[Outward] = 1
+		h.Features[Outward] = 1 - h.ownsFailures()
 	case h.Features[Origin] == 0:
 		for _, o := range c.outgoing {
 			if h.kind.passes(o.Symptom) == surely && o.Symptom != anomaly.Rejected && credence(o.weight()) > h.Features[Outward] {
@@ -325,6 +365,9 @@ func (s *system) tieToPage(h *Hypothesis) {
 		if paged != h.component && paged.whollyHealthy && paged.unharmed() && !diluted {
 			likelihood *= possibly
 		}
+		if first := paged.firstTrouble(); first != nil && paged != h.component {
+			likelihood *= inOrder(shown, *first)
+		}
 		tie = max(tie, likelihood)
 	}
 	if h.Features[Paged] = tie * fits * h.credible(); tie <= unlikely {
@@ -339,10 +382,15 @@ func (s *system) findRival(h *Hypothesis, all []*Hypothesis) {
 		restsOn = append(restsOn, *waits) // what makes it wait can make it fail too
 	}
 	for _, other := range all {
-		if other.component == h.component || other.kind.where == callsByIt && other.Shows[0].on == h.component {
-			continue
-		}
 		credible := other.credible()
+		switch {
+		case other.component == h.component:
+			continue
+		case other.kind.where == callsByIt && other.Shows[0].on == h.component:
+			credible *= other.ownsFailures() // or each would make a victim of the other
+		case h.Shows[0].on == other.component:
+			credible *= 1 - h.ownsFailures()
+		}
 		if credible <= h.Features[Victim] {
 			continue
 		}

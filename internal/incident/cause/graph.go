@@ -81,6 +81,8 @@ func (s *system) depends(a, b *component) (likelihood float64, known bool) {
 		return unlikely, true
 	case reaches:
 		return surely, true
+	case a.technology.Fronts(b.technology):
+		return probably, false
 	case theirs == anomaly.Host && len(a.nodes) == 0 && mine != anomaly.Host:
 		return unlikely, false
 	case reverse && mine != anomaly.Queue, mine == anomaly.Datastore, mine == anomaly.Host:

@@ -81,7 +81,7 @@ var kinds = []*kind{
 	{ServiceDegradation, symptoms{anomaly.Failures}, itself, true, false, nil},
 	{ServiceDegradation, symptoms{anomaly.Latency}, itself, false, true, nil},
 	{NetworkDelay, symptoms{anomaly.Latency}, callsToIt, false, true, nil},
-	{ServiceDegradation, symptoms{anomaly.Failures}, callsToIt, true, false, symptoms{anomaly.Down, anomaly.Failures, anomaly.Latency}},
+	{ServiceDegradation, symptoms{anomaly.Failures}, callsToIt, true, false, nil},
 }
 
 // suggestedBy returns the strongest of a component's observations that suggests the kind.
@@ -142,7 +142,7 @@ func (s *system) refine(h *Hypothesis) {
 		h.Fault = Down // nothing listens there, and nothing shows it running
 	}
 	vague := h.Fault == ServiceDegradation || h.Fault == NetworkDelay || h.Fault == ApplicationError
-	resource, surge := c.shows(anomaly.CPU, anomaly.Memory), s.surge(c)
+	resource, surge, restarts := c.shows(anomaly.CPU, anomaly.Memory), s.surge(c), c.shows(anomaly.Restarts)
 	if leak := c.shows(anomaly.Memory); leak != nil && leak.Series != nil && leak.Series.Growing && leak.weight() >= convincing {
 		resource = leak
 	}
@@ -154,6 +154,9 @@ func (s *system) refine(h *Hypothesis) {
 	case short && resource.Symptom == anomaly.Memory && resource.Series != nil && resource.Series.Growing && (vague || h.Fault == ResourceExhaustion || h.Fault == Down):
 		h.Fault = MemoryLeak
 		h.restsOn(*resource)
+	case restarts != nil && restarts.weight() >= convincing && shown.from == nil && (h.Fault == ApplicationError || h.Fault == Down):
+		h.Fault = CrashLoop
+		h.restsOn(*restarts)
 	case h.Replica != "" && (vague || h.Fault == Down):
 		h.Fault = BadReplica
 	case short && resource.Strength >= 4 && vague && h.Fault != ApplicationError:

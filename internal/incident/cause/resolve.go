@@ -9,17 +9,36 @@ import (
 )
 
 // resolve finds the component that a caller's metric or error means, or nil. A host's
-// name or a technology that nothing else knows becomes a component of its own.
+// name, a setting's or a technology that nothing else knows becomes a component of its own.
 func (s *system) resolve(caller *component, peer anomaly.Peer) *component {
-	host, port := "", ""
-	if i := strings.LastIndexByte(peer.Address, ':'); i >= 0 {
-		host, port = peer.Address[:i], peer.Address[i:]
+	if found := s.known(caller, peer); found != nil {
+		return found
+	}
+	host, _ := splitAddress(peer.Address)
+	name := cmp.Or(peer.Name, host, s.unseen[peer.Address], anomaly.TechnologyNamed(peer.Technology).Name)
+	if name == "" || slices.ContainsFunc(s.components, func(c *component) bool { return c != caller && c.technology.Answers(peer.Technology) }) {
+		return nil
+	}
+	return s.named(name)
+}
+
+// splitAddress gives the port with its colon, and the host only if it is a name.
+func splitAddress(address string) (host, port string) {
+	host = address
+	if i := strings.LastIndexByte(address, ':'); i >= 0 {
+		host, port = address[:i], address[i:]
 	}
 	if strings.Trim(host, "0123456789.:[]") == "" || host == "localhost" {
 		host = ""
 	}
+	return host, port
+}
+
+// known is resolve among the components that there are.
+func (s *system) known(caller *component, peer anomaly.Peer) *component {
+	host, port := splitAddress(peer.Address)
 	others := slices.DeleteFunc(slices.Clone(s.components), func(c *component) bool { return c == caller })
-	found := cmp.Or(
+	return cmp.Or(
 		s.resembling(peer.Name), s.resembling(host),
 		sole(caller, others, func(c *component) bool { return slices.Contains(c.addresses, peer.Address) }),
 		sole(caller, others, func(c *component) bool { return port != "" && slices.Contains(c.addresses, port) }),
@@ -28,15 +47,10 @@ func (s *system) resolve(caller *component, peer anomaly.Peer) *component {
 		}),
 		sole(caller, others, func(c *component) bool { return port != "" && port == ":"+c.technology.Port }),
 	)
-	if name := cmp.Or(peer.Name, host, anomaly.TechnologyNamed(peer.Technology).Name); found == nil && name != "" &&
-		!slices.ContainsFunc(others, func(c *component) bool { return c.technology.Answers(peer.Technology) }) {
-		return s.named(name)
-	}
-	return found
 }
 
 // sole returns the one component that fits. Of several, it is the one that the caller
-// is known to call, or else the one that is in trouble.
+// is known to call, or else the one that is in trouble, or else the one behind a pooler.
 func sole(caller *component, all []*component, fits func(*component) bool) *component {
 	called := func(c *component) bool {
 		return slices.ContainsFunc(caller.calls, func(call Call) bool { return call.to == c })
@@ -44,7 +58,10 @@ func sole(caller *component, all []*component, fits func(*component) bool) *comp
 	troubled := func(c *component) bool {
 		return slices.ContainsFunc(c.own, func(o Observation) bool { return o.Symptom.Trouble() && o.weight() >= convincing })
 	}
-	for _, keep := range []func(*component) bool{fits, called, troubled} {
+	pooled := func(c *component) bool {
+		return slices.ContainsFunc(all, func(pooler *component) bool { return pooler.technology.Fronts(c.technology) })
+	}
+	for _, keep := range []func(*component) bool{fits, called, troubled, pooled} {
 		narrowed := slices.DeleteFunc(slices.Clone(all), func(c *component) bool { return !keep(c) })
 		if len(narrowed) == 1 {
 			return narrowed[0]

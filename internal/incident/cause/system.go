@@ -16,6 +16,8 @@ type system struct {
 	components []*component
 	byName     map[string]*component
 	paged      []*component
+	// unseen has what configuration calls the addresses at which no component is known.
+	unseen map[string]string
 }
 
 // component is a service, a datastore, a proxy, a node or a namespace.
@@ -75,7 +77,7 @@ func (o Observation) Clause() string {
 }
 
 func newSystem(e Evidence) *system {
-	s := &system{Evidence: e, byName: map[string]*component{}}
+	s := &system{Evidence: e, byName: map[string]*component{}, unseen: map[string]string{}}
 	for _, seen := range e.Components {
 		s.describe(seen)
 	}
@@ -89,6 +91,7 @@ func newSystem(e Evidence) *system {
 			s.connect(s.named(call.Caller), s.named(call.Callee), call.Evidence, !call.Partial)
 		}
 	}
+	s.configure()
 	for _, h := range e.Healthy {
 		c := s.named(h.Service)
 		c.healthy, c.whollyHealthy, c.healthEvidence = h.Symptoms, h.Wholly, h.Evidence
@@ -111,6 +114,11 @@ func newSystem(e Evidence) *system {
 	for _, name := range e.Paged {
 		if c := cmp.Or(s.find(name), s.resembling(name)); c != nil && !slices.Contains(s.paged, c) {
 			s.paged = append(s.paged, c)
+		}
+	}
+	if len(s.Complaints) == 0 && len(s.paged) > 0 { // an alert's name may say nothing that we know
+		if o := s.paged[0].shows(harm...); o != nil && o.weight() >= convincing {
+			s.Complaints = symptoms{o.Symptom}
 		}
 	}
 	s.infer()
@@ -142,12 +150,12 @@ func (s *system) describe(seen anomaly.Component) {
 
 // mergeAliases joins a datastore or proxy that its job calls one thing and its log another.
 func (s *system) mergeAliases() {
-	only := func(c *component, source anomaly.Source) bool {
+	seenOnlyIn := func(c *component, source anomaly.Source) bool {
 		return slices.Equal(c.sources, []anomaly.Source{source})
 	}
 	for _, logged := range slices.Clone(s.components) {
 		alike := slices.DeleteFunc(slices.Clone(s.components), func(c *component) bool { return c == logged || c.technology != logged.technology })
-		if logged.technology.Name == "" || !only(logged, anomaly.Logs) || len(alike) != 1 || !only(alike[0], anomaly.Metrics) {
+		if logged.technology.Name == "" || !seenOnlyIn(logged, anomaly.Logs) || len(alike) != 1 || !seenOnlyIn(alike[0], anomaly.Metrics) {
 			continue
 		}
 		measured := alike[0]
@@ -181,7 +189,7 @@ func (s *system) observe(sign anomaly.Sign) {
 	case sign.Caller != "":
 		o.from = s.named(sign.Caller)
 	}
-	if o.Symptom == anomaly.Connections && o.from == nil && o.on.technology.Role != anomaly.Datastore {
+	if o.Symptom == anomaly.Connections && o.from == nil && (o.on.technology.Role != anomaly.Datastore || s.pools(o.on)) {
 		o.Symptom = anomaly.Saturation // they pile up in whatever waits for another
 	}
 	if o.from != nil && (o.from == o.on || o.on == nil && o.Symptom == anomaly.SlowQueries) {
@@ -196,6 +204,11 @@ func (s *system) observe(sign anomaly.Sign) {
 		o.on.incoming = insert(o.on.incoming, o)
 		s.connect(o.from, o.on, sign.Evidence[0], false)
 	}
+}
+
+// pools reports whether a component pools the connections to another.
+func (s *system) pools(c *component) bool {
+	return slices.ContainsFunc(s.components, func(other *component) bool { return c.technology.Fronts(other.technology) })
 }
 
 // insert keeps observations strongest first.
@@ -232,6 +245,17 @@ func (c *component) shows(symptoms ...anomaly.Symptom) *Observation {
 		}
 	}
 	return nil
+}
+
+// firstTrouble returns the earliest of its troubles that are about as strong as the strongest, or nil.
+func (c *component) firstTrouble() (first *Observation) {
+	all := c.trouble()
+	for i, o := range all {
+		if o.weight() >= max(all[0].weight()-0.1, convincing) && o.Source != anomaly.Page && !o.Onset.IsZero() && (first == nil || o.Onset.Before(first.Onset)) {
+			first = &all[i]
+		}
+	}
+	return first
 }
 
 // trouble lists what is wrong with it and with the calls that it makes, strongest first.

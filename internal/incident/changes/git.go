@@ -42,6 +42,11 @@ func ReadGit(ctx context.Context, dir string, since, until time.Time) ([]Change,
 }
 
 func gitLog(ctx context.Context, dir string, since, until time.Time, output ...string) ([]byte, error) {
+	return git(ctx, dir, "", logArguments(since, until, output)...)
+}
+
+// git runs a command that only reads, with the given input.
+func git(ctx context.Context, dir, input string, command ...string) ([]byte, error) {
 	top, err := filepath.Abs(dir)
 	if err == nil {
 		top, err = filepath.EvalSymlinks(top)
@@ -50,8 +55,11 @@ func gitLog(ctx context.Context, dir string, since, until time.Time, output ...s
 		return nil, err
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", logArguments(top, since, until, output)...)
-	cmd.Env, cmd.Stderr, cmd.WaitDelay = gitEnvironment(top), &stderr, time.Second
+	cmd := exec.CommandContext(ctx, "git", append([]string{
+		"-C", top, "--no-pager", "--no-replace-objects", "--no-optional-locks",
+		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showRoot=false",
+	}, command...)...)
+	cmd.Stdin, cmd.Env, cmd.Stderr, cmd.WaitDelay = strings.NewReader(input), gitEnvironment(top), &stderr, time.Second
 	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
@@ -72,10 +80,8 @@ func gitLog(ctx context.Context, dir string, since, until time.Time, output ...s
 	return out, readErr
 }
 
-func logArguments(top string, since, until time.Time, output []string) []string {
+func logArguments(since, until time.Time, output []string) []string {
 	args := []string{
-		"-C", top, "--no-pager", "--no-replace-objects", "--no-optional-locks",
-		"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "-c", "log.showRoot=false",
 		"log",
 		// Each of these could run a program, or read a file, that the repository names.
 		"--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-mailmap", "--no-notes", "-O" + os.DevNull,

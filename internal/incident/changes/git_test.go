@@ -99,6 +99,17 @@ func TestReadGit(t *testing.T) {
 	}
 }
 
+func TestReadFilesGivesWhatWasCommitted(t *testing.T) {
+	r := newRepository(t)
+	r.write("large.yaml", strings.Repeat("a", 65<<10))
+	r.commit("two\nlines", "a.yaml", "b c.yaml", "main.go")
+	r.write("a.yaml", "not committed")
+	found, err := changes.ReadFiles(t.Context(), r.dir, func(path string) bool { return strings.HasSuffix(path, ".yaml") })
+	if got := fmt.Sprintf("%q", found); err != nil || got != `[{"a.yaml" "two\nlines"} {"b c.yaml" "two\nlines"}]` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestReadGitFailures(t *testing.T) {
 	r := newRepository(t)
 	inner := filepath.Join(r.dir, "evidence")
@@ -147,6 +158,9 @@ func TestRepositoryCannotRunAProgram(t *testing.T) {
 	}
 	if _, err := changes.ReadGit(t.Context(), r.dir, at(1), at(9)); err == nil {
 		t.Error("a missing tree gave no error")
+	}
+	if _, err := changes.ReadFiles(t.Context(), r.dir, func(string) bool { return true }); err == nil {
+		t.Error("a missing tree gave files")
 	}
 	if _, err := os.Stat(program + ".ran"); err == nil {
 		t.Error("the repository's program ran")

@@ -158,5 +158,8 @@ func (m move) strength() float64 {
 	} else if sure > beyondDoubt {
 		sure = beyondDoubt + (sure-beyondDoubt)*0.75
 	}
+	if m.symptom == anomaly.Latency && strings.HasPrefix(m.Metric, "replica_") {
+		sure-- // one of several is likelier to move by chance
+	}
 	return math.Round(100*max(min(sure, m.effect(), maxStrength), 0)) / 100
 }

@@ -85,7 +85,7 @@ const (
 	timing   = "duration latency seconds milliseconds ms time"
 	requests = "request requests call calls response responses query queries job jobs task tasks message messages operation operations processed handled"
 	failing  = "error errors failure failures failed timeout timeouts rejected dropped exceptions"
-	loaded   = "queue backlog lag pending pool inflight flight up"
+	loaded   = "queue backlog lag pending pool inflight flight waiting depth up"
 )
 
 // outcomeLabels are those that say how a request ended, best first.
@@ -140,6 +140,9 @@ func family(name string) string {
 	return name
 }
 
+// fewReplicas passes over a service that has one replica, or too many to read one by one.
+const fewReplicas = " and on ($owner) count by ($owner) (up{$matcher}) > 1 <= 12"
+
 // templatesFor reads a metric by its type: a histogram's mean, a counter's rate and
 // share of failures, a gauge's maximum.
 func templatesFor(name string, histogram bool, labels []string) (made []Template) {
@@ -153,13 +156,21 @@ func templatesFor(name string, histogram bool, labels []string) (made []Template
 	add := func(metric, format string, args ...any) {
 		made = append(made, Template{Name: metric, Metric: metric, Query: fmt.Sprintf(format, args...)})
 	}
+	// addEach adds the same for each replica, if the series are of the service itself.
+	addEach := func(metric, format string, args ...any) {
+		if add(metric, format, append([]any{by}, args...)...); by == "$owner" {
+			add("replica_"+metric, format+fewReplicas, append([]any{"$owner, instance, pod"}, args...)...)
+		}
+	}
 	switch {
 	case histogram:
-		add(family(name)+"_mean", "sum by (%s) (%s) / sum by (%[1]s) (%[3]s)", by, rate(family(name)+"_sum", ""), rate(name, ""))
-		if strings.HasSuffix(family(name), "_seconds") {
-			made[0].Unit = "s"
-		} else if anomaly.Says(name, "milliseconds ms") {
-			made[0].Unit = "ms"
+		addEach(family(name)+"_mean", "sum by (%s) (%s) / sum by (%[1]s) (%[3]s)", rate(family(name)+"_sum", ""), rate(name, ""))
+		for i := range made {
+			if strings.HasSuffix(family(name), "_seconds") {
+				made[i].Unit = "s"
+			} else if anomaly.Says(name, "milliseconds ms") {
+				made[i].Unit = "ms"
+			}
 		}
 	case !strings.HasSuffix(name, "_total"):
 		add(name, "max by (%s) (%s{$matcher})", by, name)
@@ -175,7 +186,7 @@ func templatesFor(name string, histogram bool, labels []string) (made []Template
 		if strings.HasPrefix(outcomeLabels[i], "error") {
 			failed = outcomeLabels[i] + `!~"|none|false",`
 		}
-		add(stem+"_error_ratio", "sum by (%s) (%s or 0 * %s) / sum by (%[1]s) (%[3]s)", by, rate(name, failed), rate(name, ""))
+		addEach(stem+"_error_ratio", "sum by (%s) (%s or 0 * %s) / sum by (%[1]s) (%[3]s)", rate(name, failed), rate(name, ""))
 	}
 	return made
 }

@@ -59,7 +59,7 @@ func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step t
 	for i := range matrix.Series {
 		s := &matrix.Series[i]
 		if service := serviceOf(s.Labels, metricOwners); service != "" {
-			s.Labels["service"] = service
+			s.Labels["service"], _, _ = strings.Cut(service, "@") // Traefik adds its provider
 		}
 		if s.Unit = q.Unit; q.Metric != "" {
 			s.Metric = q.Metric

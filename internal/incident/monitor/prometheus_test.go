@@ -228,6 +228,7 @@ var measured = map[string]string{
 	"nginx_requests":             "edge=40",
 	"haproxy_up":                 "lb=1",
 	"haproxy_requests":           "lb=20",
+	"ingress_errors":             "ingress=0.3",
 	"haproxy_errors":             "lb=0.2",
 	"haproxy_servers":            "lb=2",
 	"envoy_errors":               "gate=0.1",

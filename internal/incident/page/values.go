@@ -75,11 +75,11 @@ func (d *decoder) severity(name string, n *yaml.Node) (string, error) {
 	switch level {
 	case "0", "1", "critical", "crit", "fatal", "emergency", "blocker", "disaster", "highest":
 		return "critical", nil
-	case "2", "high", "major", "error", "severe", "urgent":
+	case "2", "high", "major", "error", "severe", "urgent", "page":
 		return "high", nil
 	case "3", "medium", "med", "moderate", "warning", "warn", "average":
 		return "medium", nil
-	case "4", "low", "minor":
+	case "4", "low", "minor", "ticket":
 		return "low", nil
 	case "5", "info", "informational", "information", "notice", "trivial", "lowest":
 		return "info", nil

@@ -45,7 +45,11 @@ func cite(s sample, began int64) (a anomaly.Anomaly, words string) {
 	sc.scan([]byte(line), unstated)
 	// The first word of "panic: …" is part of the sentence.
 	if sc.body > 0 && sc.wordsAfter(sc.body-1) && (sc.body > 1 || sc.mark(1) != ':') {
-		line = strings.TrimLeft(line[sc.tokens[sc.body-1].to:], " :]-|")
+		header := line[:sc.tokens[sc.body-1].to]
+		if rest, _, closed := strings.Cut(line[len(header):], "]"); closed && strings.Count(header, "[") > strings.Count(header, "]") && !strings.Contains(rest, " ") {
+			header += rest // as in [12:00:01: ERROR/MainProcess]
+		}
+		line = strings.TrimLeft(line[len(header):], " :]-|")
 	}
 	return a, "“" + shorten(line, maxWords) + "”"
 }

@@ -3,10 +3,12 @@ package patterns
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/read/logs"
 )
 
@@ -18,7 +20,7 @@ var (
 
 // message returns what the program wrote, with its indent.
 func message(r *logs.Record) []byte {
-	if r.Format == logs.Access || r.Format == logs.W3C {
+	if r.Format == logs.Access || r.Format == logs.W3C || onlyFailedRequest(r) {
 		// The status is all that tells one sort of request from another here.
 		status, _ := r.Field("sc-status")
 		method, _ := r.Field("cs-method")
@@ -35,9 +37,23 @@ func message(r *logs.Record) []byte {
 	return line
 }
 
+// accessWords are all that a structured access log says in its message.
+var accessWords = set("request requests response http access log handled completed complete finished served done ended processed incoming")
+
+// onlyFailedRequest reports a structured access log's record of a 5xx. Its level may be
+// that of an error, but it says no more than its status, whoever was at fault.
+func onlyFailedRequest(r *logs.Record) bool {
+	if status, _ := r.Field("sc-status"); r.Source.Category != "webserver" || len(status) != 3 || status[0] != '5' {
+		return false
+	}
+	unsaid := len(r.Message) == len(r.Raw)
+	return unsaid || !slices.ContainsFunc(anomaly.Words(string(r.Message)), func(word string) bool { return !accessWords()[word] })
+}
+
 // readFields completes the open entry from a structured record.
 func (j *joiner) readFields(r *logs.Record) {
 	traced, took := false, 0.0
+	var far farEnd
 	for name, value := range r.Fields() {
 		switch name = strings.ToLower(name); name {
 		case "level", "severity", "lvl", "levelname", "loglevel", "log.level", "severitytext", "severity_text", "@l":
@@ -49,6 +65,7 @@ func (j *joiner) readFields(r *logs.Record) {
 		case "duration_ms", "latency_ms", "elapsed_ms", "took_ms", "responsetime", "response_time_ms":
 			took, _ = strconv.ParseFloat(string(value), 64) // what is no number is not long
 		default:
+			far.read(name, value)
 			if kind := idKindOf([]byte(name)); kind == traceID || kind == requestID && !traced {
 				if id := hashID(value); id != 0 {
 					j.request, traced = id, kind == traceID
@@ -56,9 +73,45 @@ func (j *joiner) readFields(r *logs.Record) {
 			}
 		}
 	}
+	if address := far.address(); len(j.peer) == 0 && address != "" && (far.inError || failedCall().Match(j.head) || failedCall().Match(j.detail)) {
+		j.peer = append(j.peer, address...)
+	}
 	if j.slow = took >= 1000; j.slow && len(j.detail) == 0 {
 		j.detail = fmt.Appendf(j.detail, "took %.0f ms", took)
 	}
+}
+
+// A farEnd gathers what an entry's fields say of where a call went.
+type farEnd struct {
+	host, port string
+	// inError says that the fields are those of an error, and so not of the request being served.
+	inError bool
+}
+
+func (f *farEnd) read(name string, value []byte) {
+	first, _, nested := strings.Cut(name, ".")
+	inError := nested && slices.Contains([]string{"err", "error", "exception", "cause"}, first)
+	if nested && !inError || f.inError && !inError {
+		return
+	}
+	switch name[strings.LastIndexByte(name, '.')+1:] {
+	case "url", "uri", "baseurl", "endpoint", "address", "addr":
+		if at := siteOf().FindSubmatch(value); at != nil {
+			f.host, f.inError = string(at[1]), inError
+		}
+	case "port":
+		f.port = string(value)
+	}
+}
+
+// siteOf matches the host of a URL, with its port, or a bare address.
+var siteOf = text.Pattern(`^(?:\w+://(?:[^/@]*@)?)?([\w.-]+(?::\d+)?)(?:[/?]|$)`)
+
+func (f *farEnd) address() string {
+	if f.host == "" || f.port == "" || strings.Contains(f.host, ":") {
+		return f.host
+	}
+	return f.host + ":" + f.port
 }
 
 // readError takes a field that holds an error's text or a whole stack trace.
@@ -73,7 +126,7 @@ func (j *joiner) readError(value []byte) {
 	}
 	for line := range bytes.Lines(rest) {
 		if exception().Match(bytes.TrimSpace(line)) {
-			j.cause = appendPart(j.cause[:0], line)
+			j.setCause(line)
 		}
 	}
 }

@@ -22,6 +22,8 @@ type place struct {
 type draft struct {
 	place
 	at int64
+	// undated is set if at is only that of an earlier line.
+	undated bool
 	// head is the first line, detail the next if that is prose, and cause the
 	// last exception named.
 	head, detail, cause []byte
@@ -66,7 +68,7 @@ func (j *joiner) add(r *logs.Record, at time.Time, where place) {
 	}
 	j.finish()
 	first, rest, _ := bytes.Cut(line, []byte("\n"))
-	j.draft = draft{place: where, at: now, head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0], peer: j.peer[:0]}
+	j.draft = draft{place: where, at: now, undated: at.IsZero(), head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0], peer: j.peer[:0]}
 	j.open, j.python = true, opensTraceback(first)
 	j.stack = j.python
 	for more := range bytes.Lines(rest) {
@@ -93,13 +95,14 @@ func (j *joiner) continues(line []byte) bool {
 		j.stack = true
 	case j.python && !indented:
 		if exception().Match(body) || !source && len(bytes.Trim(body, "^~")) > 0 {
-			j.cause, j.python = appendPart(j.cause[:0], body), false
+			j.setCause(body)
+			j.python = false
 		}
 	case exception().Match(body) && (indented || j.troubled()) && (j.stack || len(j.cause) == 0):
 		if j.repeats(body) {
 			return false
 		}
-		j.cause = appendPart(j.cause[:0], body)
+		j.setCause(body)
 	case indented:
 		if !j.stack && len(j.detail) == 0 {
 			j.detail = appendPart(j.detail, body)
@@ -108,6 +111,15 @@ func (j *joiner) continues(line []byte) bool {
 		return j.stack && goCall().Match(body)
 	}
 	return true
+}
+
+// setCause takes the latest exception of a chain. An earlier one may be the only one
+// to say which call failed.
+func (j *joiner) setCause(exception []byte) {
+	if len(j.peer) == 0 && len(j.cause) > 0 && failedCall().Match(j.cause) && peerIn(string(exception)).Address == "" {
+		j.peer = append(j.peer, peerIn(string(j.cause)).Address...)
+	}
+	j.cause = appendPart(j.cause[:0], exception)
 }
 
 // repeats reports whether an exception is the next of a run of bare ones, and

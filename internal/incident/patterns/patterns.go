@@ -77,7 +77,7 @@ func (m *Miner) Covers(paged time.Time) bool {
 func (m *Miner) Compare(paged time.Time) []anomaly.Anomaly {
 	m.flush()
 	c, w := m.arrange(), onset.Around(paged)
-	return anomaly.Strongest(m.byService(slices.Concat(c.surges(w), c.brokenFlows(w), c.shutdowns(w))))
+	return anomaly.Strongest(m.byService(slices.Concat(c.surges(w), c.brokenFlows(w), c.shutdowns(w), c.crashLoops(w))))
 }
 
 // Forget drops the entries from one time up to another, and those without a time.

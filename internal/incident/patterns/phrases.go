@@ -16,10 +16,10 @@ var phrases = []struct {
 	list   string
 }{
 	{anomaly.Connections, true, "too many connections,too many clients,remaining connection slots,max number of clients," +
-		"max_user_connections,too many open connections"},
+		"max_user_connections,too many open connections,no more connections allowed"},
 	{anomaly.Locks, true, "holding the lock,still waiting for,lock wait timeout,lock timeout,deadlock detected,deadlock found," +
 		"metadata lock,could not obtain lock,database is locked"},
-	{anomaly.Rejected, true, "access denied for user,password authentication failed,wrongpass,noauth,unknown database," +
+	{anomaly.Rejected, true, "access denied for user,password authentication failed,wrongpass,noauth authentication,unknown database," +
 		"no such host,unknownhost,unknown host,name or service not known,failure in name resolution,enotfound,eai_again"},
 	{anomaly.SlowQueries, true, "due to statement timeout,maximum statement execution time,max_statement_time exceeded"},
 	{anomaly.Exceptions, true, "read-only option,read only replica,read-only transaction,super-read-only"},
@@ -35,12 +35,23 @@ func faultIn(entry string) (symptom anomaly.Symptom, server bool) {
 	entry = strings.ToLower(entry)
 	for _, p := range phrases {
 		for phrase := range strings.SplitSeq(p.list, ",") {
-			if strings.Contains(entry, phrase) && (phrase != "still waiting for" || strings.Contains(entry, "lock")) {
+			if startsAWord(entry, phrase) && (phrase != "still waiting for" || strings.Contains(entry, "lock")) {
 				return p.symptom, p.server
 			}
 		}
 	}
 	return "", false
+}
+
+// startsAWord tells ENOTFOUND from FileNotFoundError.
+func startsAWord(entry, phrase string) bool {
+	for {
+		before, after, found := strings.Cut(entry, phrase)
+		if !found || before == "" || before[len(before)-1]-'a' >= 26 {
+			return found
+		}
+		entry = after
+	}
 }
 
 var (
@@ -59,8 +70,9 @@ var (
 	// address matches a host and a port, and site a URL's host that has no port.
 	address = text.Pattern(`\b((?:\d{1,3}\.){3}\d{1,3}|[a-zA-Z][\w-]*(?:\.[\w-]+)*):(\d{2,5})\b`)
 	site    = text.Pattern(`https?://([a-zA-Z][\w-]*(?:\.[\w-]+)+)`)
-	// spelledOut matches a host and a port that stand apart, as urllib3, libpq and Java write them.
-	spelledOut = text.Pattern(`(?:host='|server at "|\bto )([a-zA-Z][\w.-]*)(?:', port=|"(?: \([^)]*\))?, port |/(?:<unresolved>|[\d.]+):)(\d{2,5})\b`)
+	// spelledOut matches a host and a port that stand apart, as urllib3, libpq, curl and Java write them.
+	spelledOut = text.Pattern(`(?:\bhost ?[=:] ?['"]?|server at "|\bto )([a-zA-Z][\w.-]*|(?:\d{1,3}\.){3}\d{1,3})` +
+		`(?:['"]?(?: \([^)]*\))?,? port ?[=: ] ?|/(?:<unresolved>|[\d.]+):)(\d{2,5})\b`)
 )
 
 // peerIn returns what an entry says of the far end of a call. The last address is

@@ -2,14 +2,12 @@ package patterns
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/casebook/casebook/internal/incident/anomaly"
-	"github.com/casebook/casebook/internal/incident/anomaly/onset"
 )
 
 func (m *Miner) logs(service string) {
@@ -149,43 +147,4 @@ func (m *Miner) Components() (components []anomaly.Component, launches []Launch)
 func announces(line, service string) bool {
 	_, after, _ := strings.Cut(strings.ToLower(line), "start")
 	return anomaly.Says(line, "listening connections") || strings.Contains(after, strings.ToLower(service)) || anomaly.Says(after, "server application service version")
-}
-
-// shutdowns finds the logs that end by saying that their program stops or dies, while others go on.
-func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
-	const strength, lastWords = 7, 3
-	var end int64
-	for _, line := range c.timelines {
-		end = max(end, line[len(line)-1])
-	}
-	for _, t := range c.templates {
-		line, last := c.timelines[t.service], t.hits[len(t.hits)-1]
-		if at := line[last]; len(line)-last <= lastWords && w.Holds(at) && end-line[len(line)-1] > 2*beat && at != untimed {
-			s := t.sampleFrom(at)
-			stops := stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down")
-			if (stops || last == len(line)-1 && c.dies(t, s.text)) && !c.startsAfter(t.service, last) {
-				a, words := cite(s, at)
-				a.Service, a.Kind, a.Symptom, a.Strength = t.service, anomaly.NewPattern, anomaly.Down, strength
-				a.What = fmt.Sprintf("it stopped, and its log ends with %s", words)
-				found = append(found, a)
-			}
-		}
-	}
-	return found
-}
-
-// dies reports whether an entry is one that a program does not outlive, and is of its own
-// trouble. One that it has written before did not end it then.
-func (c *corpus) dies(t *template, entry string) bool {
-	own := c.technology[t.service]
-	symptom, outbound, _ := t.meaning(own, entry)
-	return len(t.hits) == 1 && !outbound && (symptom == anomaly.Memory || t.level == fatal && own.Role != anomaly.Datastore)
-}
-
-// startsAfter reports whether a log says, after its entry of that number, that its program starts.
-func (c *corpus) startsAfter(log string, entry int) bool {
-	return slices.ContainsFunc(c.templates, func(t *template) bool {
-		last := t.hits[len(t.hits)-1]
-		return t.service == log && last > entry && starting().MatchString(t.sampleFrom(c.timelines[log][last]).text)
-	})
 }

@@ -34,6 +34,7 @@ type shape struct {
 	tone
 	// tokens are separated by spaces.
 	tokens  string
+	undated bool // its first entry had no time of its own
 	samples []sample
 }
 
@@ -64,7 +65,7 @@ func (m *Miner) keep(service string, d *draft) {
 		key := string(m.key)
 		id = int32(len(m.shapes))
 		m.byKey[key] = id
-		m.shapes = append(m.shapes, &shape{service: service, tone: t, tokens: strings.TrimSpace(key[prefix:])})
+		m.shapes = append(m.shapes, &shape{service: service, tone: t, undated: d.undated, tokens: strings.TrimSpace(key[prefix:])})
 	}
 	e := entry{d.at, d.request, id}
 	if e.request == 0 {

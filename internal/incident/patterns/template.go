@@ -25,6 +25,8 @@ type template struct {
 	callee  string
 	// stated is set if a field of the entry names the callee.
 	stated bool
+	// undated is set if its entries have no time of their own.
+	undated bool
 	// repeat is set on the copy that stands for its second time in a row.
 	repeat bool
 	// hits are the positions of its entries in its service's timeline.
@@ -37,7 +39,7 @@ func (m *Miner) templates() (all, ofShape []*template) {
 	names := newDirectory(m.names())
 	ofShape = make([]*template, len(m.shapes))
 	for i, s := range m.shapes {
-		t := &template{service: s.service, tone: s.tone, tokens: strings.Fields(s.tokens)}
+		t := &template{service: s.service, tone: s.tone, undated: s.undated, tokens: strings.Fields(s.tokens)}
 		if named, _ := faultIn(s.samples[0].text); named != "" && t.level < failure {
 			t.level = failure // a datastore may call it a notice
 		}

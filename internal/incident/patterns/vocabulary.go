@@ -65,7 +65,7 @@ func alarming(word []byte) bool {
 
 // failedCall matches how clients say that another service let them down.
 var failedCall = text.Pattern(`(?i)` + strings.Join([]string{
-	`connection (?:refused|reset|error|closed|timed out)|econn(?:refused|reset)|etimedout|enotfound|broken pipe`,
+	`connection (?:refused|reset|error|closed|timed out)|\be(?:conn(?:refused|reset|aborted)|(?:socket)?timedout|notfound|hostunreach)|broken pipe|socket hang up|fetch failed`,
 	`(?:unable|failed|not|n't) ?(?:to)? ?(?:connect|reach|call)|connect(?:ion)?(?:exception|error)|\bdial(?:ing)?\b`,
 	`no such host|unknownhost|name resolution|no route to host|unreachable|unavailable|\bno \w+(?: \w+)? available`,
 	`deadline.?exceeded|context cancell?ed|(?:read|socket|request|i/o|gateway) ?time(?:d )?out`,
@@ -73,6 +73,7 @@ var failedCall = text.Pattern(`(?i)` + strings.Join([]string{
 	`http\w*(?:error|request)exception|feignexception|webclient\w*exception|\bhttperror\b`,
 	`\b(?:calls?|requests?) to \S+ (?:failed|timed out)|\b(?:error|failed|timeout) calling\b|\bis down\b|no server available`,
 	`\b5\d\d from\b|(?:invalid|bad) connection|link failure|server has gone away|lost connection|\bEOF\b|https?://\S+.*\b5\d\d\b|\btimed out\b`,
+	`timeout (?:of \S+ )?exceeded|(?:read|connect|socket)timeout|\b5\d\d .*\bhttps?://`,
 	`https?://\S+.*\b429\b|\b429\b.*https?://`,
 }, "|"))
 

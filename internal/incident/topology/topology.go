@@ -1,5 +1,5 @@
 // Package topology reads which service calls which, from a table with a
-// caller and a callee column. Names are kept as they are written.
+// caller and a callee column, or from the addresses in configuration files. Names are kept as they are written.
 package topology
 
 import (

@@ -43,6 +43,9 @@ func readChanges(ctx context.Context, call *runtime.Call, q calls.ChangesQuery) 
 	})
 
 	found := calls.Changes{Omitted: max(len(records)-maxChanges, 0)}
+	if commits {
+		found.Settings = readSettings(ctx, call, q.File)
+	}
 	for _, record := range records[found.Omitted:] {
 		found.Zoneless = found.Zoneless || record.Zoneless
 		change := anomaly.Change{

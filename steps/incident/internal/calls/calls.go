@@ -128,6 +128,8 @@ type Changes struct {
 	Changes []anomaly.Change `json:"changes,omitempty"`
 	// Omitted counts older ones in the period that were left out.
 	Omitted int `json:"omitted,omitempty"`
+	// Settings are the addresses in a repository's configuration.
+	Settings []anomaly.Setting `json:"settings,omitempty"`
 	// Zoneless says that some time had no zone, and was taken as UTC.
 	Zoneless bool `json:"zoneless,omitempty"`
 }
