@@ -1,6 +1,7 @@
 package incident
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/casebook/casebook/internal/base/text"
@@ -188,8 +189,10 @@ func (h hypothesis) play() play {
 		if query != "" {
 			p.steps = append([]string{"List who waits for whom: " + query}, p.steps...)
 		}
-		if pid := holder().FindStringSubmatch(h.Cause.What); pid != nil {
-			p.proposal = "End the session that holds the lock in %s: SELECT pg_terminate_backend(" + pid[1] + ")."
+		for _, sign := range append(slices.Clip(h.Symptoms), *h.Cause) {
+			if pid := holder().FindStringSubmatch(sign.What); pid != nil {
+				p.proposal = "End the session that holds the lock in %s: SELECT pg_terminate_backend(" + pid[1] + ")."
+			}
 		}
 	}
 	fill := strings.NewReplacer("%s", h.Report.Verdict.Suspects[0].Service, "%r", h.Replica)

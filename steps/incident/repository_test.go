@@ -80,14 +80,3 @@ func TestAChangeAccountsForCallsThatOnlyItsServiceSeesFail(t *testing.T) {
 		}
 	}
 }
-
-func TestASurgeIsOneExplanationWhereverItShows(t *testing.T) {
-	var steps []step
-	for _, service := range []string{"nginx", "web"} {
-		steps = append(steps, step{"request_rate", service, 10, 90}, step{"latency_ms", service, 100, 2000}, step{"requests_in_flight", service, 1, 150})
-	}
-	v := investigate(t, "{title: The shop is slow, service: nginx, started_at: 2026-03-09T14:00:00Z}", files{"metrics.csv": metrics(steps...)}).Verdict
-	if v.Label != "traffic_surge" || v.Suspects[0].Service != "web" {
-		t.Errorf("got %s: %s", v.Label, v.Summary)
-	}
-}

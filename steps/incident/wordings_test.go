@@ -100,6 +100,11 @@ func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
 			others: files{"main.log": logOf(checkpoint, "DETAIL:  Process holding the lock: 3977. Wait queue: 4411.")},
 			label:  "lock_contention", cause: "main", proposal: "pg_terminate_backend(3977)",
 		},
+		"a quiet database that names a lock's holder": {
+			web:    "ERROR psycopg2.InterfaceError: connection already closed",
+			others: files{"postgres.log": logOf("", "DETAIL:  Process holding the lock: 512. Wait queue: 600.")},
+			label:  "lock_contention", cause: "postgres", proposal: "pg_terminate_backend(512)",
+		},
 		"a log that ends in a crash": {
 			web:    "ERROR connect ECONNREFUSED 192.0.2.9:3000",
 			others: files{"cart.log": logOf(served, "") + "2026-03-09T14:00:00Z FATAL ERROR: JavaScript heap out of memory\n"},
@@ -152,5 +157,24 @@ func TestACalleesFewErrorsAnswerAPageAboutErrors(t *testing.T) {
 	v := investigate(t, failingWeb, files{"calls.csv": shop, "metrics.csv": metrics(append(steady, step{"error_ratio", "cart", 0.001, 0.015})...)}).Verdict
 	if v.Abstained || v.Suspects[0].Service != "cart" {
 		t.Errorf("got %s", v.Summary)
+	}
+}
+
+func TestASurgeIsOneExplanationWhereverItShows(t *testing.T) {
+	var steps []step
+	for _, service := range []string{"nginx", "web"} {
+		steps = append(steps, step{"request_rate", service, 10, 90}, step{"latency_ms", service, 100, 2000}, step{"requests_in_flight", service, 1, 150})
+	}
+	v := investigate(t, "{title: The shop is slow, service: nginx, started_at: 2026-03-09T14:00:00Z}", files{"metrics.csv": metrics(steps...)}).Verdict
+	if v.Label != "traffic_surge" || v.Suspects[0].Service != "web" {
+		t.Errorf("got %s: %s", v.Label, v.Summary)
+	}
+}
+
+func TestASurgeFillsAPoolWhoseOwnTrafficIsNotMeasured(t *testing.T) {
+	series := metrics(step{"request_rate", "web", 10, 90}, step{"latency_ms", "web", 100, 2000}, step{"waiting_connections", "pgbouncer", 1, 60}, step{"up", "postgres", 1, 1})
+	v := investigate(t, slowWeb, files{"metrics.csv": series, "topology.csv": "caller,callee\nweb,pgbouncer\n"}).Verdict
+	if v.Label != "traffic_surge" || v.Suspects[0].Service != "pgbouncer" {
+		t.Errorf("got %s: %s", v.Label, v.Summary)
 	}
 }

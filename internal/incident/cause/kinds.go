@@ -191,6 +191,13 @@ func (s *system) surge(c *component) *Observation {
 		}
 		return nil
 	}
+	if c.shows(anomaly.TrafficSurge, anomaly.TrafficDrop) == nil && !c.isHealthy(anomaly.TrafficDrop) { // its own is not measured
+		for _, call := range c.callers {
+			if o := doubled(call.from); o != nil && c.shows(anomaly.Saturation, anomaly.Connections) != nil {
+				return o
+			}
+		}
+	}
 	if len(c.callers) > 0 && !slices.ContainsFunc(c.callers, func(call Call) bool { return doubled(call.from) != nil || !call.from.isHealthy(anomaly.TrafficDrop) }) {
 		return nil
 	}

@@ -4,13 +4,13 @@ package cause
 
 // Fitted are the weights that were fitted to every system that we have data of.
 var Fitted = Weights{
-	Strength:     4.56,
-	Origin:       4.43,
-	Explains:     7.84,
-	Paged:        3.75,
+	Strength:     4.70,
+	Origin:       4.35,
+	Explains:     8.19,
+	Paged:        3.41,
 	Changed:      3.01,
-	Victim:       -4.97,
-	Outward:      -3.50,
-	Contradicted: -3.33,
-	Prior:        -5.11,
+	Victim:       -4.61,
+	Outward:      -3.54,
+	Contradicted: -3.44,
+	Prior:        -5.03,
 }

@@ -103,10 +103,14 @@ func (c *corpus) standing(w onset.Window, t *template, family []*template) anoma
 	n := float64(len(t.hits))
 	a, words := cite(t.samples[0], untimed)
 	a.Kind, a.Strength = anomaly.NewPattern, lead*min(1, t.weight()/tone{level: failure}.weight())*n/(n+2)
-	if t.level == fatal {
+	named, _ := faultIn(t.samples[0].text)
+	switch {
+	case t.slow && anomaly.ClientOf(t.samples[0].text) != "",
+		c.technology[t.service].Role == anomaly.Datastore && (named == anomaly.Locks || named == anomaly.Connections) && n >= recurring:
+		// A query that takes seconds needs no baseline, nor does a datastore that turns its clients away. It logs little else.
+		a.Strength = min(t.weight(), tone{level: failure}.weight()) * n / (n + 2)
+	case t.level == fatal:
 		a.Strength = lead
-	} else if t.slow && anomaly.ClientOf(t.samples[0].text) != "" { // a query that takes seconds needs no baseline
-		a.Strength = t.weight() * n / (n + 2)
 	}
 	a.What = fmt.Sprintf("logged %s %s, with too little from before to compare", words, howOften(len(t.hits)))
 	return a
