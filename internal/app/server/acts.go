@@ -1,11 +1,9 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 
-	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"
@@ -39,9 +37,6 @@ func (s *server) resume(c *call, in resumeRequest) (sessionLink, error) {
 		_, err := s.rt.Accept(c.session, runtime.Resumption{RetryFailed: in.RetryFailed, Outcome: in.Outcome, By: c.caller.Name})
 		return job{id: c.session}, err
 	})
-	if refused, ok := errors.AsType[*runtime.RefusedError](err); ok {
-		err = refuse(http.StatusConflict, "%v", refused)
-	}
 	return sessionLink{id, s.link(id)}, err
 }
 
@@ -87,9 +82,7 @@ func (s *server) renew(c *call, in decision) (sessionView, error) {
 		return sessionView{}, err
 	}
 	s.Log.Info("renewed", "session", c.session, "by", c.caller.Name)
-	if _, err := desk.SaveHandoff(s.store, state); err != nil {
-		s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
-	}
+	s.saveHandoff(state)
 	return s.show(c)
 }
 
@@ -103,9 +96,7 @@ func (s *server) decide(approve bool) func(*call, decision) (sessionView, error)
 			return sessionView{}, err
 		}
 		s.Log.Info("decided", "session", c.session, "by", c.caller.Name, "approved", approve)
-		if _, err := desk.SaveHandoff(s.store, state); err != nil {
-			s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
-		}
+		s.saveHandoff(state)
 		if state.Status == sessions.Blocked {
 			// A restart finds it by the decision, which is on disk.
 			s.queueOf(state.Start.Kind).push(job{id: c.session})

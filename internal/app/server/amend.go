@@ -2,14 +2,8 @@ package server
 
 import (
 	"bytes"
-	"errors"
-	"net/http"
 	"path/filepath"
 	"slices"
-
-	"github.com/casebook/casebook/internal/app/desk"
-	"github.com/casebook/casebook/runtime"
-	"github.com/casebook/casebook/sessions"
 )
 
 type evidenceRequest struct {
@@ -33,7 +27,7 @@ func (s *server) addEvidence(c *call) (sessionLink, error) {
 	if err != nil && !s.names(c.session, uploads) {
 		s.Desk.Discard(uploads...)
 	}
-	return sessionLink{c.session, s.link(c.session)}, cannotGoOn(err)
+	return sessionLink{c.session, s.link(c.session)}, err
 }
 
 // names reports whether a case may have taken some uploads, as it can though the disk then failed.
@@ -53,18 +47,5 @@ func (s *server) ask(c *call, in questionRequest) (sessionLink, error) {
 		_, err := s.rt.Ask(c.session, c.caller.Name, in.Text)
 		return job{id: c.session}, err
 	})
-	return sessionLink{c.session, s.link(c.session)}, cannotGoOn(err)
-}
-
-// cannotGoOn gives the status for each reason why a case takes no evidence or question.
-func cannotGoOn(err error) error {
-	_, mendable := errors.AsType[desk.InputError](err)
-	_, refused := errors.AsType[*runtime.RefusedError](err)
-	switch {
-	case mendable || errors.Is(err, runtime.ErrBadQuestion):
-		return refuse(http.StatusBadRequest, "%v", err)
-	case refused || errors.Is(err, runtime.ErrUnfinished) || errors.Is(err, sessions.ErrForeign):
-		return refuse(http.StatusConflict, "%v", err)
-	}
-	return err
+	return sessionLink{c.session, s.link(c.session)}, err
 }

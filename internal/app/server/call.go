@@ -13,6 +13,7 @@ import (
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/internal/base/secrets"
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/store/purge"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions"
 	"github.com/casebook/casebook/transcripts"
@@ -88,13 +89,16 @@ func (s *server) fail(w http.ResponseWriter, err error) int {
 		r = httpError{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is over the limit of %d MiB", large.Limit>>20)}
 	} else if _, ok := errors.AsType[*sessions.NotFoundError](err); ok {
 		r.status = http.StatusNotFound
-	} else if _, ok := errors.AsType[desk.InputError](err); ok {
+	} else if _, ok := errors.AsType[desk.InputError](err); ok || errors.Is(err, runtime.ErrBadQuestion) || errors.Is(err, runtime.ErrBadOutcome) {
 		r.status = http.StatusBadRequest
+	} else if _, ok := errors.AsType[*runtime.RefusedError](err); ok {
+		r.status = http.StatusConflict
 	} else if errors.Is(err, context.Canceled) {
 		r = httpError{http.StatusServiceUnavailable, "the server is stopping; try again shortly"}
 	}
 	for _, conflict := range []error{
 		sessions.ErrLocked, runtime.ErrNothingProposed, runtime.ErrActionChanged, runtime.ErrActionExpired, runtime.ErrNotExpired, runtime.ErrAlreadyDecided,
+		sessions.ErrForeign, runtime.ErrUnfinished, runtime.ErrNoVerdict, purge.ErrRunning, purge.ErrPart,
 	} {
 		if errors.Is(err, conflict) {
 			r.status = http.StatusConflict

@@ -1,12 +1,7 @@
 package server
 
 import (
-	"errors"
-	"net/http"
-
 	"github.com/casebook/casebook/evals"
-	"github.com/casebook/casebook/internal/app/desk"
-	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/transcripts"
 )
 
@@ -18,18 +13,11 @@ type closeRequest struct {
 
 func (s *server) closeCase(c *call, in closeRequest) (sessionView, error) {
 	state, err := s.rt.CloseCase(c.session, transcripts.CaseClosed{Outcome: in.Outcome, Cause: in.Cause, By: c.caller.Name})
-	switch {
-	case errors.Is(err, runtime.ErrBadOutcome):
-		return sessionView{}, refuse(http.StatusBadRequest, "%v", err)
-	case errors.Is(err, runtime.ErrNoVerdict):
-		return sessionView{}, refuse(http.StatusConflict, "%v", err)
-	case err != nil:
+	if err != nil {
 		return sessionView{}, err
 	}
 	s.Log.Info("closed", "session", c.session, "by", c.caller.Name, "outcome", in.Outcome)
-	if _, err := desk.SaveHandoff(s.store, state); err != nil {
-		s.Log.Error("a handoff was not saved", "session", c.session, "error", err)
-	}
+	s.saveHandoff(state)
 	return s.show(c)
 }
 

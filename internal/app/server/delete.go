@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"time"
 
@@ -32,18 +31,13 @@ func (s *server) deleteCases(c *call, in deleteRequest) (plan purge.Plan, err er
 		}
 		selected.Before = time.Now().Add(-age)
 	}
-	if in.Yes {
-		plan, err = purge.Run(c.Context(), s.store, selected, func(plan purge.Plan) error {
-			for _, doomed := range plan.Cases {
-				s.Log.Info("deleting", "session", doomed.Session, "by", c.caller.Name)
-			}
-			return nil
-		})
-	} else {
-		plan, err = purge.Prepare(s.store, selected)
+	if !in.Yes {
+		return purge.Prepare(s.store, selected)
 	}
-	if errors.Is(err, purge.ErrRunning) || errors.Is(err, purge.ErrPart) {
-		err = refuse(http.StatusConflict, "%v", err)
-	}
-	return plan, err
+	return purge.Run(c.Context(), s.store, selected, func(plan purge.Plan) error {
+		for _, doomed := range plan.Cases {
+			s.Log.Info("deleting", "session", doomed.Session, "by", c.caller.Name)
+		}
+		return nil
+	})
 }

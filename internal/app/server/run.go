@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/internal/app/delivery"
 	"github.com/casebook/casebook/internal/app/desk"
 	"github.com/casebook/casebook/internal/store/index"
@@ -91,12 +92,18 @@ func (s *server) requeueIfIncomplete(id string) {
 	}
 }
 
-// ended follows up a session that has gone as far as it goes.
-func (s *server) ended(state *sessions.SessionArtifactContext) {
+// saveHandoff only logs its error, since a handoff can be rebuilt.
+func (s *server) saveHandoff(state *sessions.SessionArtifactContext) handoff.Handoff {
 	h, err := desk.SaveHandoff(s.store, state)
 	if err != nil {
 		s.Log.Error("a handoff was not saved", "session", state.ID, "error", err)
 	}
+	return h
+}
+
+// ended follows up a session that has gone as far as it goes.
+func (s *server) ended(state *sessions.SessionArtifactContext) {
+	h := s.saveHandoff(state)
 	s.Log.Info("ended", "session", state.ID, "kind", h.Kind, "status", h.Status, "verdict", h.Verdict.Label)
 	if h.Kind == delivery.Kind {
 		s.acknowledge(h)

@@ -130,10 +130,12 @@ func inOrder(whole, part iter.Seq2[[]byte, error]) bool {
 	next, stop := iter.Pull2(whole)
 	defer stop()
 	for wanted, err := range part {
-		for line, more := []byte(nil), true; err != nil || !bytes.Equal(line, wanted); {
-			if line, _, more = next(); !more || err != nil {
+		for found := false; !found; {
+			line, _, more := next()
+			if !more || err != nil {
 				return false
 			}
+			found = bytes.Equal(line, wanted)
 		}
 	}
 	return true
