@@ -103,3 +103,16 @@ func TestAnOlderTranscriptWithASecretNeedsConfirmation(t *testing.T) {
 	s.as(analyst).want(200, one+"/archive", "")
 	b.hidesSecrets("what a reader gets", s.as(reader).want(200, one+"/events", "")+s.as(reader).want(200, one, "")+s.as(reader).want(200, one+"/evidence/e1", ""))
 }
+
+func TestAColumnOfPasswordsIsHiddenFarBelowItsHeader(t *testing.T) {
+	b := newBench(t)
+	row := func(outcome string) string { return "2026-03-03 10:00:00,ops,opensesame,203.0.113.9," + outcome + "\n" }
+	log := "time,user,password,source ip,result\n" + strings.Repeat(row("success"), 300) + strings.Repeat(row("failure"), 6)
+	b.check(os.WriteFile(filepath.Join(b.home, "logins.csv"), []byte(log), 0o600))
+	s := b.serve("--allow", b.home)
+	h := s.ended(s.start(`{"kind":"alert","paths":["logins.csv"]}`))
+	shown := s.want(200, "GET /api/v1/sessions/"+h.Session+"/evidence/"+string(h.Evidence[0].ID), "")
+	if b.contains(shown, `{"number":301,"text":"2026-03-03 10:00:00,ops,[masked],203.0.113.9,success"}`); strings.Contains(shown, "opensesame") {
+		t.Error(shown)
+	}
+}

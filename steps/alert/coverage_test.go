@@ -95,6 +95,18 @@ func TestAColumnOfPasswordsIsSearchedAndNeverQuoted(t *testing.T) {
 	}
 }
 
+func TestACountIsJudgedAcrossFiles(t *testing.T) {
+	probes := func(from, n int) string {
+		return lines(n, func(i int) string { return request(attacker, fmt.Sprint("/missing-", from+i), 404) })
+	}
+	b := newBench(t)
+	h := b.files(probes(0, 6), probes(6, 6), probes(12, 6))
+	expect(t, outline(h), "medium: scanner medium 18")
+	expect(t, h.Lines.Read, 18)
+	expect(t, outline(b.files(probes(0, 6), probes(6, 6))), "low:")
+	expect(t, b.files(probes(0, 20), probes(20, 20)).Findings[0].Count, 40) // and is not counted twice
+}
+
 func TestASourceNeedsRules(t *testing.T) {
 	const record = `{"auditType":{"action":"Project created"},"author":{"name":"ops"},"timestamp":{"epochSecond":1772532000}}`
 	b := newBench(t)

@@ -44,6 +44,7 @@ func scan(s *runtime.Scope) (scanResult, error) {
 
 	var w scanResult
 	var digests []digest.Digest
+	var counted []countedLog
 	again := calls.FollowQuery{Reading: input.Reading}
 	tallies := map[string][]artifacts.EvidenceID{}
 	for _, source := range input.logs() {
@@ -61,9 +62,21 @@ func scan(s *runtime.Scope) (scanResult, error) {
 		if len(found.Digest.Groups) > 0 || slices.ContainsFunc(found.Digest.Streams, func(s digest.Stream) bool { return s.Lines.Understood > 0 }) {
 			again.Logs = append(again.Logs, calls.Log{Source: source, OnlyRequests: onlyRequests(found.Digest)})
 		}
+		if found.Digest.Counted {
+			log := countedLog{Source: source}
+			for _, stream := range found.Digest.Streams {
+				log.records += stream.Lines.Read
+			}
+			counted = append(counted, log)
+		}
 		for key, id := range found.Tallies {
 			tallies[key] = append(tallies[key], id)
 		}
+	}
+	across := w.countAcross(s, calls.MatchQuery{Ruleset: ruleset, Reading: input.Reading}, counted, digests)
+	digests = append(digests, across.Digest)
+	for key, id := range across.Tallies {
+		tallies[key] = append(tallies[key], id)
 	}
 	story := digest.Merge(digests)
 	w.cover(story, digests)

@@ -33,6 +33,7 @@ func (s *scan) correlate(ctx context.Context) [][]*digest.Group {
 	bursts := make(map[burstKey]*burst)
 	c := s.engine.NewCorrelator(correlatorMemory, func(hit sigma.Hit) { s.addHit(bursts, hit) })
 	observations := s.observations.Cursor()
+	_, s.counted = observations.Peek()
 	var o sigma.Observation
 	for record, ok := observations.Next(); ok && ctx.Err() == nil; record, ok = observations.Next() {
 		decodeObservation(record, &o)

@@ -41,7 +41,7 @@ func (s *scan) digest(ctx context.Context) digest.Digest {
 	d.Omitted = digest.SumOmitted(slices.Collect(maps.Values(s.omitted)))
 	maskDigest(&d)
 	d.Indicators, d.Allowlisted = s.indicators(d.Groups), s.allowlisted()
-	d.Gaps = s.gaps
+	d.Gaps, d.Counted = s.gaps, s.counted
 	return d
 }
 

@@ -103,6 +103,7 @@ type scan struct {
 	omitting sync.Mutex                        // sign-ins and matches are folded at once
 	omitted  map[digest.Omitted]digest.Omitted // by signal and level
 	gaps     []string
+	counted  bool // a correlation has had a record to count
 }
 
 func (s *scan) sorters() []*spill.Sorter {

@@ -34,6 +34,9 @@ func (t *toolbox) matchLog(ctx context.Context, call *runtime.Call, q calls.Matc
 	if err != nil {
 		return calls.Matches{}, err
 	}
+	if len(q.Together) > 0 {
+		return matchTogether(ctx, call, detector, q)
+	}
 	options, err := reading(q.Reading, q.Source)
 	if err != nil {
 		return calls.Matches{}, err

@@ -28,6 +28,8 @@ type Digest struct {
 	SignInRules *SignInRules `json:"sign_in_rules,omitempty"`
 	// Unjoined counts the clients, none accused, for which there was no room.
 	Unjoined int `json:"unjoined,omitempty"`
+	// Counted says that a correlation rule counts some record, so that it may be met with other files.
+	Counted bool `json:"counted,omitempty"`
 	// Gaps has a sentence for each limit that was reached.
 	Gaps []string `json:"gaps,omitempty"`
 }

@@ -16,7 +16,7 @@ type Story struct {
 
 // Merge joins digests, which may come in any order and are left as they are.
 // Sign-ins are judged afresh, so a brute force may span files. Other correlations
-// do not: their hits are only added up. The groups of a noisy rule lose a level.
+// are not: their hits are only added up. The groups of a noisy rule lose a level.
 func Merge(digests []Digest) Story {
 	digests = slices.Clone(digests)
 	slices.SortStableFunc(digests, func(a, b Digest) int {

@@ -38,8 +38,10 @@ type Loaded struct {
 // MatchQuery asks for one source to be searched.
 type MatchQuery struct {
 	Source
-	Ruleset Ruleset `json:"ruleset,omitzero"`
-	Reading Reading `json:"reading,omitzero"`
+	// Together, in place of one Source, has several for the correlation rules to see as one.
+	Together []Source `json:"together,omitempty"`
+	Ruleset  Ruleset  `json:"ruleset,omitzero"`
+	Reading  Reading  `json:"reading,omitzero"`
 }
 
 // Matches is what one source held.
@@ -47,8 +49,8 @@ type Matches struct {
 	Digest digest.Digest `json:"digest"`
 	// Tallies holds the evidence of each group's count, by GroupKey.
 	Tallies map[string]artifacts.EvidenceID `json:"tallies,omitempty"`
-	// Overview is the evidence of how much was read.
-	Overview artifacts.EvidenceID `json:"overview"`
+	// Overview is the evidence of how much was read, of a single source.
+	Overview artifacts.EvidenceID `json:"overview,omitempty"`
 }
 
 // FollowQuery asks what else the actors of some findings did.

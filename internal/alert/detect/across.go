@@ -1,0 +1,47 @@
+package detect
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/casebook/casebook/internal/alert/detect/digest"
+)
+
+// A JointScan runs the correlation rules over several files as one, since a count
+// may reach its threshold in none of them alone.
+type JointScan struct{ scan scan }
+
+// NewJointScan returns one that must be closed.
+func (d *Detector) NewJointScan() *JointScan {
+	return &JointScan{scan{Detector: d, omitted: make(map[digest.Omitted]digest.Omitted)}}
+}
+
+// Read adds a file, and returns the names of its streams.
+func (j *JointScan) Read(ctx context.Context, r io.ReaderAt, size int64, name string, opt Options) (streams []string, err error) {
+	s, first := &j.scan, len(j.scan.streams)
+	s.name, s.opt = name, opt
+	s.read(ctx, r, size)
+	for _, st := range s.streams[first:] {
+		streams = append(streams, st.name)
+	}
+	return streams, s.err(ctx)
+}
+
+// Result returns a digest that has only the correlations' groups and their actors.
+func (j *JointScan) Result(ctx context.Context) (d digest.Digest, err error) {
+	s := &j.scan
+	for _, ranked := range s.correlate(ctx) {
+		for _, g := range ranked[:min(len(ranked), groupsPerRule)] {
+			d.Groups = append(d.Groups, *g)
+		}
+	}
+	digest.Sort(d.Groups)
+	d.Groups = d.Groups[:min(len(d.Groups), maxGroups)]
+	maskDigest(&d)
+	d.Indicators = slices.DeleteFunc(s.indicators(d.Groups), func(i digest.Indicator) bool { return i.Role != digest.Actor })
+	return d, s.err(ctx)
+}
+
+// Close removes its temporary files.
+func (j *JointScan) Close() { j.scan.close() }
