@@ -30,7 +30,7 @@ type Reply struct {
 }
 
 // Get reads a path below the base URL, and tries again if the server is busy.
-// Reading more than limit bytes of the reply fails with [ErrTooLarge].
+// A reply of more than limit bytes fails with [ErrTooLarge], at once if it states its length.
 func (s *Server) Get(ctx context.Context, path string, query url.Values, limit int64) (Reply, error) {
 	if len(query) > 0 {
 		path += "?" + query.Encode()
@@ -94,6 +94,10 @@ func (s *Server) send(ctx context.Context, method, path string, upload Upload, l
 	if resp.StatusCode != http.StatusOK {
 		defer content.Close()
 		return Reply{}, s.refusal(resp, content)
+	}
+	if resp.ContentLength > limit { // which spares the download
+		defer content.Close()
+		return Reply{}, content.tooLarge()
 	}
 	mediaType, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
 	return Reply{content, strings.ToLower(strings.TrimSpace(mediaType))}, nil
@@ -165,13 +169,15 @@ func (b *body) Read(p []byte) (int, error) {
 	n, err := b.raw.Read(p)
 	b.watchdog.timer.Stop()
 	if b.left -= int64(n); b.left < 0 {
-		return 0, fmt.Errorf("%w of %d MiB", ErrTooLarge, b.limit>>20)
+		return 0, b.tooLarge()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.watchdog.explain(err)
 	}
 	return n, err
 }
+
+func (b *body) tooLarge() error { return fmt.Errorf("%w of %d MiB", ErrTooLarge, b.limit>>20) }
 
 func (b *body) Close() error {
 	defer b.watchdog.stop()

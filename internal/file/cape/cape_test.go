@@ -219,3 +219,30 @@ func TestSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestJustPastTheLimits(t *testing.T) {
+	server := capetest.New(t, capetest.Results{})
+	big := cape.Submission{Name: "a.exe", Content: bytes.NewReader(make([]byte, 100<<20+1))}
+	if _, err := cape.New(server.Getenv).Submit(t.Context(), big); !errors.Is(err, cape.ErrNotSubmitted) || !strings.Contains(err.Error(), "100 MiB") || server.Submissions() > 0 {
+		t.Errorf("the sample: %v, after %d submissions", err, server.Submissions())
+	}
+
+	// This server states a length and sends nothing, so only a refusal before the download names the limit.
+	huge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		length := int64(4<<30 + 1)
+		if strings.Contains(r.URL.Path, "memory") {
+			length = 64<<30 + 1
+		}
+		w.Header().Set("Content-Length", fmt.Sprint(length))
+	}))
+	defer huge.Close()
+	client := with(server.Env(), "CAPE_URL", huge.URL)
+	_, report := client.Report(t.Context(), 1, "a.exe")
+	_, capture := client.Capture(t.Context(), 1)
+	_, memory := client.Memory(t.Context(), 1)
+	for err, want := range map[error]string{report: "of 4096 MiB", capture: "of 4096 MiB", memory: "of 65536 MiB"} {
+		if !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want the limit %s", err, want)
+		}
+	}
+}
