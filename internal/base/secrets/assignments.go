@@ -114,10 +114,23 @@ func (a assignment) secret(s string) (span, bool) {
 		return span{}, false
 	}
 	value := rest[:bareEnd(rest, a.encoded)]
+	if s[0] == '/' && hasSuffix(a.before, "?", "&") && strings.HasPrefix(rest[len(value):], " ") {
+		value = decodedValue(rest)
+	}
 	if a.sep == ':' && !a.quoted {
 		value = a.afterColon(value, rest)
 	}
 	return span{a.value, a.value + len(value)}, !harmless(a.name, value)
+}
+
+// decodedValue returns the parameter that opens s, in a request that was decoded, so
+// that a space does not end it.
+func decodedValue(s string) string {
+	if end := strings.IndexAny(s, "&\"\r\n"); end >= 0 {
+		s = s[:end]
+	}
+	s, _, _ = strings.Cut(s, " HTTP/")
+	return s
 }
 
 // mayBeBare rules out what only looks like an unquoted value: an object, a

@@ -8,9 +8,9 @@ import (
 
 // An export escapes the quotes that set a credential apart: as entities in XML, as
 // numbers in a web server's log, by doubling in CSV. auditd writes a whole argument in
-// hexadecimal. Such a text is searched as it was before that.
+// hexadecimal, and a URL may spell a name as api%5Fkey. Such a text is searched as it was before that.
 
-var escape = lazyRegexp(`&(?:quot|apos|amp|#34|#39|#x27);|\\+(?:x22|u002[267]|u003[dD])|""| a\d+=(?:[0-9A-F]{2})+\b`)
+var escape = lazyRegexp(`&(?:quot|apos|amp|#34|#39|#x27);|\\+(?:x22|u002[267]|u003[dD])|%(?:5[Ff]|2[Dd]|[46][1-9A-Fa-f]|[57][0-9Aa])|""| a\d+=(?:[0-9A-F]{2})+\b`)
 
 var escaped = sync.OnceValue(func() map[string]byte {
 	return map[string]byte{
@@ -28,7 +28,7 @@ type unescaped struct {
 // unescape returns nil for a text that has no escapes.
 func unescape(s string) *unescaped {
 	doubled, audit := strings.Contains(s, `"":`), strings.Contains(s, "EXECVE")
-	if !doubled && !audit && !strings.Contains(s, `\x22`) && !strings.Contains(s, `\u00`) && (!strings.Contains(s, "&") || !strings.Contains(s, ";")) {
+	if !doubled && !audit && !strings.Contains(s, "%") && !strings.Contains(s, `\x22`) && !strings.Contains(s, `\u00`) && (!strings.Contains(s, "&") || !strings.Contains(s, ";")) {
 		return nil
 	}
 	var u unescaped
@@ -41,6 +41,10 @@ func unescape(s string) *unescaped {
 		case code == `""`:
 			u.copy(s, done, at.start)
 			u.add('"', at)
+		case code[0] == '%':
+			plain, _ := hex.DecodeString(code[1:]) // the pattern admits only a pair of digits
+			u.copy(s, done, at.start)
+			u.add(plain[0], at)
 		case code[0] == ' ':
 			at.start += strings.IndexByte(code, '=') + 1
 			u.copy(s, done, at.start)

@@ -52,8 +52,9 @@ var patterns = sync.OnceValue(func() []pattern {
 		rule("cookie", `(?i)\b(set-)?cookie`+header+`([^\s=;"\\]+=(?:"[^\s";]+"|[^\s";\\]*)(?:; *[^\s=;"\\]+(?:=(?:"[^\s";]+"|[^\s";\\]*))?)*)`, cookies),
 		rule("?|&|%3f|%26", `(?i)(?:[?&]|%3F|%26)(?:sig|signature|hmac|key|code|auth|otp|jwt|ticket|session|session_?id|sid)(?:=|%3D)((?:[\w+/=.~-]|%2[BF]|%3D){16,})`, opaque).
 			needing("sig|hmac|key|code|auth|otp|jwt|ticket|session|sid"),
+		rule("?", `\?((?:\w+=[\w%+.@-]*&){0,2}\w+=[\w%+.@-]*)(?:$|[^\w%+/=.@&-])`, unnamedTokens),
 		rule("reset|verif|confirm|invit|activat|magic|token", `(?i)/[a-z_-]*(?:reset|verify|confirm|invite|invitation|activate|magic|token)[a-z_-]*/(?:\w{1,8}/)?([\w-]{20,})`, opaque).needing("/"),
-		rule("_key|_auth|-auth|cred", `(?:\b[A-Z][A-Z0-9_]*_(?:KEY|AUTH)|(?i:x-auth|credentials|creds))\\*"?(?:=|: ?)\\*"?([\w+/=-]{12,})`, opaque),
+		rule("_key|_auth|-auth|-session|cred", `(?:\b[A-Z][A-Z0-9_]*_(?:KEY|AUTH)|(?i:x-auth|x-session|credentials|creds))\\*"?(?:=|: ?)\\*"?([\w+/=-]{12,})`, opaque),
 		rule("$1$|$2|$5$|$6$|$y$|$apr1$|$argon2", `(\$(?:[156y]|2[aby]|apr1|argon2i?d?)\$[\w./$=,+]{22,})`, nil), // a password's hash, which can be cracked
 		rule("jdbc:oracle", `jdbc:oracle:\w+:\w+/([^\s@]+)@`, nil),
 		rule(`"auth`, `"auth\\*": *\\*"([A-Za-z0-9+/]{12,}=*)\\*"`, random),
@@ -142,6 +143,26 @@ func opaque(s string, groups []span) []span {
 		return nil
 	}
 	return groups
+}
+
+// unnamedTokens masks the parameters that only their look gives away: random letters
+// of both cases and digits, which are no id and no encoded payload. It is given only
+// short queries, as a link that grants access has. Long ones are full of tracking codes.
+func unnamedTokens(s string, groups []span) (found []span) {
+	mixed := func(part string) bool {
+		return len(part) >= 16 && strings.Trim(part, letters+digits) == "" && strings.ContainsAny(part, digits) &&
+			part != strings.ToLower(part) && part != strings.ToUpper(part)
+	}
+	at := groups[0].start
+	for pair := range strings.SplitSeq(groups[0].of(s), "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		parts := strings.FieldsFunc(value, func(r rune) bool { return r == '-' || r == '_' })
+		if len(value) >= 20 && !namesEvidence(flatten(name)) && !isEncodedText(value) && slices.ContainsFunc(parts, mixed) {
+			found = append(found, span{at + len(name) + 1, at + len(pair)})
+		}
+		at += len(pair) + 1
+	}
+	return found
 }
 
 // word masks a command's argument, inside its quotes if it has any.

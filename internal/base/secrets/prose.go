@@ -30,10 +30,10 @@ func sentences() []pattern {
 		rule("is |is:|was |to |to:|be ", wordStart+passwordWord+whose+` (?:`+changed+`|(?:is|was|will be)(?: now| still| just)?):? `+phrase, stated).needing(englishHints),
 		rule("set |chang|updat", `(?i)\b(?:(?:re)?set|changed?|updated?) (?:\S+ ){0,2}`+passwordWord+whose+` to:? `+phrase, stated).needing(englishHints),
 		rule("with p|with the p|using p|using the p|and p|use p|use the p", `(?i)\b(?:with|using|use|and) (?:the )?`+passwordWord+` `+phrase, lastInClause).needing(englishHints),
-		rule("password for|password of|pw for", wordStart+`(?:the|new|temporary|temp|initial|your|my) `+passwordWord+` (?:for|of)(?: [^\s,;:]+){1,3}: `+phrase, lastInClause),
+		rule("password for|password of|pw for", wordStart+`(?:the|new|temporary|temp|initial|your|my) `+passwordWord+` (?:for|of)(?: [^\s,;:]+){1,3}: `+phrase, lastInClause).
+			needing("the p|new p|temp|initial p|your p|my p"),
 		rule("pw:|pwd:|pw =|pw -", wordStart+`pwd?(?::| =| -) +`+phrase, stated),
 		rule("password:|pass:", `(?i)\b(?:(?:user(?:name)?|login): ?[^\s:]+[\s,;/]+(?:and )?|(?:my|your|temporary|temp|initial|default|wifi) )pass(?:word)?: +`+phrase, stated),
-		rule("password |passphrase |passwd |secret ", wordStart+`(?:pass(?:word|phrase|wd)|secret) (?:[05789] )?`+phrase, unlikeAWord),
 		rule(foreignHints, wordStart+passwordWord+`(?: ?:| ?=| ist| lautet| est| es| é) +`+phrase, lastInClause),
 		rule(foreignHints, `(?:密码|密碼|パスワード|비밀번호)(?:[:：=是为は]| ?: ) ?([!-~]{4,})`, stated),
 		rule("cred|login is|login:", `(?i)\b(?:cred(?:ential)?s?|login)(?: are| is| were)?:? [a-z][\w.@-]* ?[/:] ?([^\s/"'\\]+)(?:$|[\s"'\\])`, pairedWithUser),
@@ -66,6 +66,25 @@ func lastInClause(s string, groups []span) []span {
 		return nil
 	}
 	return stated(s, groups)
+}
+
+var afterName = lazyRegexp(`^(?:[05789] )?` + phrase)
+
+// afterBareName finds "password 'hunter'" and "password Tr0ub4dor". Half of all sign-in
+// lines have that word, so it spares them a search from their start.
+func afterBareName(s string) (found []span) {
+	for _, name := range [...]string{"assword ", "ASSWORD ", "assphrase ", "asswd ", "ecret "} {
+		for at := range occurrences(s, name) {
+			end := at + len(name)
+			if at == 0 || at > 1 && strings.IndexByte(" \t\n(\"'*>,", s[at-2]) < 0 || strings.HasPrefix(s[end:], "for ") {
+				continue
+			}
+			if m := afterName().FindStringSubmatchIndex(s[end:min(len(s), end+2*maxName)]); m != nil {
+				found = append(found, unlikeAWord(s, []span{{end + m[2], end + m[3]}})...)
+			}
+		}
+	}
+	return found
 }
 
 // unlikeAWord masks what follows a bare "password" only if no sentence would have it there.

@@ -98,6 +98,11 @@ https://a.example/invite/«§§»?x=1
 https://a.example/verify-email/«§§»
 https://a.example/x#id_token=«§§»
 /x?next=%2Fcb%3Fcode%3D«§§»%26a%3D1
+https://a.example/x?t=«§§»&page=2
+https://a.example/x?id=§§&q=Y2F0IC9ldGMvcGFzc3dkOyBpZA
+/x?api%5Fkey=«hunter»&pass%77d=«hunter»
+/x?password=«blue moon rising»&id=1 UNION SELECT 1
+/x?password=«hunter» HTTP/1.1
 /x?code=404&session=new&key=name
 /x?code=phpinfo();system($_GET[1])
 /docs/reset/how-to-reset-your-password-in-2026
@@ -120,6 +125,7 @@ new_password_confirm=«hunter»
 DB_CREDENTIALS=«§»
 SLACK_KEY=«§§»
 X-Auth: «§§»
+X-Session: «§§»
 jdbc:oracle:thin:ann/«hunter»@db:1521/x
 ann:«$6$saltsalt$§§§»:19000:0:99999:7:::
 ALTER USER ann PASSWORD '«hunter»';

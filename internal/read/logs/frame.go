@@ -45,7 +45,7 @@ func (s *Splitter) frame(c *Chunk) {
 	case (first == '-' || first == '+') && at(w, start+1) == ' ' && opensEvent(w[start+2:]):
 		s.skip(start + 2) // the mark of an element that folds, copied from Event Viewer
 		return
-	case first == '-' && string(firstLine(w)) == "----", first == 't' && hasPrefix(w, "time->"):
+	case first == '-' && string(bytes.TrimSpace(firstLine(w))) == "----", first == 't' && hasPrefix(w, "time->"):
 		s.skip(len(firstLine(w))) // between the events of ausearch
 		return
 	case first == '<':

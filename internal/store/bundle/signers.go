@@ -28,14 +28,16 @@ func ReadSigners(r io.Reader) (Signers, error) {
 	signers := Signers{}
 	lines := bufio.NewScanner(text.NewReader(r))
 	for n := 1; lines.Scan(); n++ {
-		fields := strings.Fields(lines.Text())
-		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
-			continue
+		for line := range strings.SplitSeq(lines.Text(), "\r") { // a carriage return alone ends a line too
+			fields := strings.Fields(line)
+			if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
+				continue
+			}
+			if _, err := note.NewVerifier(fields[0]); err != nil { // the line is not quoted: it may be a private key
+				return nil, fmt.Errorf("line %d does not begin with a public key, as casebook export prints it", n)
+			}
+			signers[fields[0]] = strings.Join(fields[1:], " ")
 		}
-		if _, err := note.NewVerifier(fields[0]); err != nil { // the line is not quoted: it may be a private key
-			return nil, fmt.Errorf("line %d does not begin with a public key, as casebook export prints it", n)
-		}
-		signers[fields[0]] = strings.Join(fields[1:], " ")
 	}
 	if lines.Err() == nil && len(signers) == 0 {
 		return nil, errors.New("it lists no key")
