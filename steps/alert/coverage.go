@@ -37,7 +37,7 @@ func findGap(stream digest.Stream) gap {
 	case stream.Error != "" && !stream.NearlyWhole:
 		g.Problem, g.Decisive = "could not be read to its end: "+stream.Error, true
 	case lines.Cut > 0:
-		g.Problem = fmt.Sprintf("has %s searched only in part, being over 1 MiB, split over lines, or several run together; export one whole event to a line", text.Count(lines.Cut, "record"))
+		g.Problem = fmt.Sprintf("has %s searched only in part, being over 1 MiB, cut short, split over lines, or several run together; export one whole event to a line", text.Count(lines.Cut, "record"))
 		g.Decisive = true
 	case lines.Undated >= fewSignIns:
 		g.Problem = fmt.Sprintf("has %s with a date that was not understood; export it with ISO 8601 times", text.Count(lines.Undated, "failed sign-in"))

@@ -16,11 +16,14 @@ func (v *view) command() []byte {
 	case v.Format == logs.Auditd && string(v.first("type")) == "EXECVE":
 		return v.arguments()
 	case v.Format == logs.Auditd && !v.Restated:
-		return v.first("proctitle", "cmd")
+		return v.first("proctitle", "cmd", "data")
 	case v.Result != "":
 		return v.first("CommandLine", "requestParameters.parameters.commands")
 	case v.Source.Service == "sudo":
 		return v.first("COMMAND")
+	case v.Source.Service == "auth" && string(v.Program) == "pkexec":
+		_, command, _ := bytes.Cut(v.Message, []byte("[COMMAND="))
+		return bytes.TrimSuffix(command, []byte("]"))
 	case v.Source.Service == "cron":
 		_, command, _ := bytes.Cut(v.Message, []byte("CMD "))
 		return command

@@ -70,6 +70,11 @@ func (w *worker) subject(literals func() []string) (_ []byte, inHeader bool) {
 		w.folded = literal.AppendFold(w.folded[:0], value)
 		return slices.ContainsFunc(literals(), func(l string) bool { return strings.Contains(borrow(w.folded), l) })
 	}
+	if v := &w.view; v.Extra != nil && !slices.ContainsFunc(v.decoder.append(nil, v.first("cs-uri")), shows) {
+		if extra := v.appendExtra(nil); slices.ContainsFunc(extra, shows) {
+			return v.first("cs-uri"), true // and not the field, which may be a cookie
+		}
+	}
 	if v := &w.view; (v.Format == logs.Access || v.Format == logs.W3C) && !slices.ContainsFunc(v.payload, shows) {
 		for _, header := range append(v.appendAgent(nil), v.first("cs-referer")) {
 			if shows(header) {

@@ -60,6 +60,11 @@ func (v *view) reset(r *logs.Record) {
 	switch {
 	case v.shape == request:
 		v.payload = v.decoder.append(v.payload, v.first("cs-uri", "uri", "http.url"))
+		if r.Extra != nil {
+			v.payload = v.appendExtra(v.payload)
+		}
+	case r.Format == logs.WebError:
+		v.readFailedRequest()
 	case v.shape == loose && !r.Wrapped && (r.Format == logs.Syslog || r.Format == logs.Journald):
 		v.payload = v.decoder.append(v.payload, r.Message)
 	case v.shape == loose:
@@ -70,6 +75,25 @@ func (v *view) reset(r *logs.Record) {
 		if command := v.command(); len(command) > 0 {
 			v.payload = append(v.payload, command)
 		}
+	}
+}
+
+// appendExtra decodes each part of a request's further fields. A semicolon parts
+// cookies, and would pass for one that parts commands.
+func (v *view) appendExtra(dst [][]byte) [][]byte {
+	for part := range bytes.SplitSeq(v.Extra, []byte(";")) {
+		dst = v.decoder.append(dst, part)
+	}
+	return dst
+}
+
+// readFailedRequest takes nginx's error about an upstream server for the request that
+// caused it. Its other errors are refusals.
+func (v *view) readFailedRequest() {
+	problem, line, found := bytes.Cut(v.Message, []byte(`, request: "`))
+	if _, uri, _ := bytes.Cut(line, []byte(" ")); found && bytes.Contains(problem, []byte("upstream")) {
+		uri, _, _ = bytes.Cut(uri, []byte(" HTTP/"))
+		v.shape, v.payload = request, v.decoder.append(v.payload, uri)
 	}
 }
 
@@ -190,7 +214,7 @@ func (v *view) detail() []byte {
 	switch {
 	case v.Format == logs.Suricata && v.first("alert.signature") != nil, v.Format == logs.CEF:
 		return v.first("alert.signature", "name")
-	case v.Format == logs.WebError:
+	case v.Format == logs.WebError && v.shape == fixed:
 		_, name, _ := bytes.Cut(v.Message, []byte(`[msg "`))
 		name, _, _ = bytes.Cut(name, []byte(`"]`))
 		return name
@@ -246,6 +270,8 @@ func (v *view) outcome() outcome {
 		return succeeded
 	case v.Format == logs.WebError && bytes.Contains(v.Message, []byte("ModSecurity: Access denied")):
 		return refused
+	case v.Format == logs.WebError && v.shape == request:
+		return errored
 	case v.shape == fixed && v.Format != logs.Firewall:
 		return unknown
 	case v.Format == logs.Suricata && string(v.first("alert.action")) == "blocked":

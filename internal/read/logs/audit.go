@@ -178,6 +178,13 @@ func readCloudTrail(p *parser) {
 	if p.table != nil {
 		p.addUnspaced(0) // the console's CSV writes eventName as "Event name"
 	}
+	if string(p.get("errorCode")) == "success" { // Splunk's add-on writes that for none
+		p.fields = slices.DeleteFunc(p.fields, func(f field) bool { return f.is("errorCode") })
+	}
+	if p.get("eventName") == nil { // it has another name, so nothing says what was called
+		p.Format = JSON
+		return
+	}
 	p.expand("requestParameters", "requestParameters.policyDocument", "requestParameters.policy", "requestParameters.policyText", "requestParameters.assumeRolePolicyDocument")
 	p.setCall(call{
 		source: Source{Product: "aws", Service: "cloudtrail"}, time: p.get("eventTime"), from: p.get("sourceIPAddress"),

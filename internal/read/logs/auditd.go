@@ -22,14 +22,56 @@ func readAuditd(p *parser, b []byte) bool {
 		return false
 	}
 	id, b, _ := cut(b, ")")
+	if node != nil {
+		p.Host = node
+	}
+	p.auditRecord(kind, id, b)
+	return true
+}
+
+// commandType names the types of record that say what was run, given a name or the
+// kernel's number. It is "" for any other.
+func commandType(kind []byte) string {
+	switch string(kind) {
+	case "EXECVE", "1309":
+		return "EXECVE"
+	case "PROCTITLE", "1327":
+		return "PROCTITLE"
+	case "USER_CMD", "1123":
+		return "USER_CMD"
+	case "TTY", "1319":
+		return "TTY"
+	}
+	return ""
+}
+
+// readRelayedAudit reads a command that reached the journal ("EXECVE argc=1 …") or the
+// kernel's log ("audit: type=1309 audit(…): …") and not auditd. The sign-ins there
+// repeat sshd's own lines, and are left as text.
+func readRelayedAudit(p *parser, b []byte) bool {
+	var id []byte
+	kind, fields := word(b)
+	if _, numbered, ok := cut(b[:min(len(b), 48)], "audit: type="); ok {
+		kind, fields = word(b[min(len(b), 48)-len(numbered):])
+		id, fields, _ = cut(bytes.TrimPrefix(fields, []byte("audit(")), ")")
+	}
+	if commandType(kind) == "" || keyLength(bytes.TrimLeft(fields, " :")) == 0 {
+		return false
+	}
+	p.auditRecord(kind, id, fields)
+	return true
+}
+
+// auditRecord reads the fields of a record, whose id is its time and serial number.
+func (p *parser) auditRecord(kind, id, b []byte) {
+	if isDigit(at(kind, 0)) {
+		kind = firstKnown(p.join(commandType(kind)), kind)
+	}
 	when, serial, _ := cutLast(id, ":")
 	p.Format, p.Source = Auditd, Source{Product: "linux", Service: "auditd"}
 	p.timeValue(when)
 	p.add("type", kind)
 	p.add("serial", serial)
-	if node != nil {
-		p.Host = node
-	}
 	// ausearch -i writes a date, and has decoded the values already.
 	encoded := !contains(when, " ")
 	p.auditFields(bytes.TrimLeft(b, " :"), string(kind) == "EXECVE", encoded)
@@ -50,7 +92,6 @@ func readAuditd(p *parser, b []byte) bool {
 	case "USER_AUTH":
 		p.Auth = Auth{Outcome: result, Kind: AuditAuth}
 	}
-	return true
 }
 
 // auditFields differs from pairs: a quoted value has no escapes, an unquoted one
@@ -80,6 +121,7 @@ func (p *parser) auditFields(b []byte, isExec, encoded bool) {
 				value = p.unhex(value)
 			}
 		}
+		p.Cut = p.Cut || string(name) == "msg" && hasPrefix(value, "audit(") // lines have run together
 		p.add(view(name), value)
 	}
 }

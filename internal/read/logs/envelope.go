@@ -133,6 +133,16 @@ func opensRecords(b []byte) bool {
 	return startsWithDated(b, 0) || at(b, pastSpace(b, 1)) == '[' && at(b, pastSpace(b, pastSpace(b, 1)+1)) == '{'
 }
 
+// opensSentences reports an array of texts that are too long to be the names of columns.
+func opensSentences(b []byte) bool {
+	if at(b, 0) != '[' {
+		return false
+	}
+	first := b[pastSpace(b, 1):]
+	first = first[:valueExtent(first)]
+	return at(first, 0) == '"' && len(first) > shortestLine && bytes.Count(first, []byte(" ")) > 2
+}
+
 // startsWithRecords reports an object that is no event and has such an array as its
 // first member. That is an envelope even if the records have no times.
 func startsWithRecords(b []byte) bool {

@@ -87,7 +87,17 @@ func (p *parser) readContents(first int) {
 		p.Wrapped = p.Wrapped || found
 	}
 	// An envelope inside a line is not split, so only one of its records has been read.
-	p.Cut = p.Cut || found && namesakes(fields, f) > 2
+	p.Cut = p.Cut || found && (namesakes(fields, f) > 2 || holdsOtherLine(fields, f))
+}
+
+// holdsOtherLine reports whether a field of f's name has a different line of a log.
+func holdsOtherLine(fields []field, f *field) bool {
+	for i := range fields {
+		if other := &fields[i]; other.name == f.name && other != f && isLine(other.value) && !bytes.Contains(f.value, other.value) {
+			return true
+		}
+	}
+	return false
 }
 
 // namesakes counts the fields that have f's name, and a value of a like length.

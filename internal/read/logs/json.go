@@ -141,7 +141,7 @@ func readJournald(p *parser) {
 	if n > 1 && number(message) > 0 {
 		message = p.since(start)
 	}
-	p.Cut = p.Cut || p.get("CONTAINER_PARTIAL_MESSAGE") != nil
+	p.Cut = p.Cut || p.get("CONTAINER_PARTIAL_MESSAGE") != nil || p.IsNull("MESSAGE") // as a long one is without --all
 	p.syslogMessage(Journald, message)
 }
 
@@ -153,5 +153,5 @@ func journalCommand(name, path string) string {
 	} else {
 		name = path
 	}
-	return "journalctl --file '" + strings.ReplaceAll(name, "'", `'\''`) + "' -o json > journal.jsonl"
+	return "journalctl --file '" + strings.ReplaceAll(name, "'", `'\''`) + "' -o json --all > journal.jsonl"
 }

@@ -83,7 +83,7 @@ func (s *Splitter) frameMember(w []byte, start int) bool {
 	if i < 0 {
 		return false
 	}
-	if opensRecords(w[i:]) || at(w, i) == '{' && s.json.isEnvelope(w[i:]) {
+	if opensRecords(w[i:]) || opensSentences(w[i:]) || at(w, i) == '{' && s.json.isEnvelope(w[i:]) {
 		return s.enter(w, i)
 	}
 	n := valueExtent(w[i:])

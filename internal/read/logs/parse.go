@@ -55,7 +55,7 @@ func (p *parser) parse(raw []byte, s span) {
 			p.readDateBefore(raw, clock)
 		}
 	}
-	if n := len(raw); n == p.stream.pagerWidth && at(raw, max(n-1, 0)) == '>' || n > longMessage && p.Format == Syslog && p.holdsLines() {
+	if n := len(raw); n == p.stream.pagerWidth && at(raw, max(n-1, 0)) == '>' || n > longMessage && p.Format == Syslog && p.holdsLines() || len(p.fields) >= maxFields {
 		p.Cut = true
 	}
 	p.Understood = p.understood()

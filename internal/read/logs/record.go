@@ -41,9 +41,12 @@ type Record struct {
 	// Cut is true if Raw holds only part of the record: the first MaxRecord bytes,
 	// or one piece of a line that could not be joined.
 	Cut bool
-	// Wrapped is true if the line was found after an unknown prefix, or in a field
-	// of unknown meaning. Raw then has more to search than Message.
+	// Wrapped is true if the line was found after an unknown prefix, or in or beside
+	// a field of unknown meaning. Raw then has more to search than Message.
 	Wrapped bool
+	// Extra is what else a client sent with a request, if it could hold an attack: the
+	// fields after an access log's usual ones, a user's name, or a cookie.
+	Extra []byte
 	// Restated is true if another record of the same event has this one's command in
 	// full, as auditd's EXECVE line has that of its PROCTITLE line.
 	Restated bool

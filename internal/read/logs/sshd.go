@@ -160,11 +160,19 @@ func pamMessage(p *parser, b []byte) {
 
 // sudoMessage reads "alice : TTY=pts/0 ; PWD=/ ; USER=root ; COMMAND=/bin/id".
 func sudoMessage(p *parser, b []byte) {
+	if object, ok := cutPrefix(b, "@cee:"); ok { // log_format=json
+		sudoObject(p, skipSpace(object))
+		return
+	}
 	user, rest, ok := cut(b, " : ")
 	if !ok {
 		return
 	}
 	p.User = skipSpace(user)
+	if more, ok := cutPrefix(rest, "(command continued) "); ok {
+		p.add("COMMAND", more)
+		return
+	}
 	for len(rest) > 0 {
 		if command, ok := cutPrefix(rest, "COMMAND="); ok {
 			p.add("COMMAND", command)
@@ -176,6 +184,24 @@ func sudoMessage(p *parser, b []byte) {
 			p.add(view(name), value)
 		}
 	}
+}
+
+// sudoObject gives the JSON form the fields of the usual one.
+func sudoObject(p *parser, b []byte) {
+	first := len(p.fields)
+	if p.flatten(b, 0, "", "", 0) < 0 {
+		p.Cut = true
+	}
+	var words [][]byte
+	for i := first; i < len(p.fields); i++ {
+		switch f := &p.fields[i]; f.name {
+		case "submituser":
+			p.User = p.value(f)
+		case "runargv":
+			words = append(words, p.value(f))
+		}
+	}
+	p.add("COMMAND", bytes.Join(words, []byte(" ")))
 }
 
 // accountChanged finds the account in what useradd, usermod and gpasswd log.

@@ -142,6 +142,7 @@ func read5424(p *parser, b []byte) bool {
 			break
 		}
 		p.pairs(b[1:end])
+		p.Wrapped = true // a message may be all in its structured data
 		b = b[end+1:]
 	}
 	b, _ = cutPrefix(skipSpace(b), "\ufeff")
@@ -219,6 +220,8 @@ func (p *parser) readObjectAtEnd(b []byte) {
 // daemonMessage reads the lines that only one program writes.
 func (p *parser) daemonMessage(program, b []byte) bool {
 	switch string(program) {
+	case "audit", "kernel":
+		return readRelayedAudit(p, b)
 	case "haproxy":
 		return readHAProxy(p, b)
 	case "squid", "(squid-1)":

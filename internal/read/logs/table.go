@@ -129,6 +129,8 @@ func (p *parser) addW3C(name string, r role, cell []byte) {
 	}
 	if name == "cs(User-Agent)" {
 		cell = p.replace(cell, '+', ' ')
+	} else if name == "cs(Cookie)" {
+		p.noteExtra(cell)
 	}
 	if p.fields = append(p.fields, field{name: name, value: cell, hasRole: true, role: r}); name == "s-port" {
 		p.add("dst_port", cell)

@@ -46,6 +46,7 @@ func readAccess(p *parser, b []byte) bool {
 	p.addKnown("cs-user-agent", agent)
 
 	p.Cut = p.Cut || len(rest) > shortestLine && contains(rest, `] "`) && contains(rest, " HTTP/") // lines have run together
+	p.noteExtra(rest)
 	forwarded, _ := p.quoted(rest)
 	if _, named, ok := cut(rest, `forwarded_for="`); ok {
 		forwarded, _, _ = cut(named, `"`)
@@ -81,6 +82,15 @@ func (p *parser) accessClient(b []byte) {
 	if _, user := word(rest); known(user) != nil && string(user) != `""` {
 		p.User = user
 		p.add("cs-username", user)
+		p.noteExtra(user)
+	}
+}
+
+// noteExtra keeps a part of a request if it has a character that attacks need, and
+// that addresses, ids and timings lack.
+func (p *parser) noteExtra(b []byte) {
+	if len(b) >= len("${a}") && bytes.ContainsAny(b, "%$'<(`") {
+		p.Extra = p.join(view(p.Extra), view(b), ";")
 	}
 }
 

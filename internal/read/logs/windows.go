@@ -39,6 +39,7 @@ func readWindowsFields(p *parser, first int) {
 	}
 	if !hasData {
 		p.messageFields(firstKnown(p.get("Message"), p.get("_raw")))
+		p.addLabelNames(first)
 	}
 	p.windowsView(first)
 	p.Unclear = !hasData && p.lacksCommand()
@@ -99,6 +100,9 @@ func (p *parser) windowsView(first int) {
 		case "EventID", "EventId":
 			id = number(f.value)
 		case "Channel":
+			if _, name, ok := cut(f.value, "WinEventLog:"); ok { // as Splunk writes it
+				f.value = name
+			}
 			channel = firstKnown(channel, p.value(f))
 		case "Provider_Name":
 			provider = p.value(f)
@@ -216,7 +220,7 @@ func (p *parser) addHostDetails(first int) {
 	}
 }
 
-// lacksCommand reports an event about a process or a script whose export does not
+// lacksCommand reports an event about a process, a script or a service whose export does not
 // say which, as when its message is not in English.
 func (p *parser) lacksCommand() bool {
 	switch id := number(p.get("EventID")); {
@@ -224,6 +228,8 @@ func (p *parser) lacksCommand() bool {
 		return p.get("Image") == nil && p.get("CommandLine") == nil
 	case id == 4104 && p.Source.Service == "powershell":
 		return p.get("ScriptBlockText") == nil
+	case id == 7045 && p.Source.Service == "system", id == 4697 && p.Source.Service == "security":
+		return p.get("ImagePath") == nil && p.get("ServiceFileName") == nil
 	}
 	return false
 }

@@ -1,6 +1,10 @@
 package logs
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+	"strings"
+)
 
 // maxMessageLines bounds the work on a message. Those that Windows renders from
 // named values are far shorter.
@@ -35,6 +39,21 @@ func (p *parser) messageFields(message []byte) {
 		}
 		if _, has := p.Field(name); name != "" && !has {
 			p.add(name, value)
+		}
+	}
+}
+
+// addLabelNames gives their own names to the values that an export calls by their
+// labels, as Splunk does with Process_Command_Line, or by ECS's names with underscores.
+func (p *parser) addLabelNames(first int) {
+	for i, n := first, len(p.fields); i < n; i++ {
+		f := &p.fields[i]
+		if strings.IndexByte(f.name, '_') <= 0 || f.name == "Account_Name" || f.name == "Account_Domain" { // which stand for two accounts
+			continue
+		}
+		var buf [32]byte
+		if name := cmp.Or(labelName(nil, p.replace(p.join(f.name), '_', ' ')), sysmonName(fold(buf[:], f.name))); name != "" {
+			p.alias(name, p.value(f))
 		}
 	}
 }
