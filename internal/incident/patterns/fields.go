@@ -28,6 +28,11 @@ func message(r *logs.Record) []byte {
 		return bytes.Join([][]byte{[]byte("HTTP"), status, []byte("for"), method, path}, []byte(" "))
 	}
 	line := r.Message
+	if isStructured(r) && bytes.Equal(line, r.Raw) {
+		if written := exported(r, "message", "msg", "textpayload", "short_message", "content", "body", "stringvalue", "@m", "@mt"); written != nil {
+			line = written
+		}
+	}
 	if bytes.IndexByte(line, 0x1b) >= 0 {
 		line = colour().ReplaceAll(line, nil)
 	}
@@ -50,12 +55,27 @@ func onlyFailedRequest(r *logs.Record) bool {
 	return unsaid || !slices.ContainsFunc(anomaly.Words(string(r.Message)), func(word string) bool { return !accessWords()[word] })
 }
 
+func isStructured(r *logs.Record) bool { return r.Format == logs.JSON || r.Format == logs.CSV }
+
+// exported returns the first field with one of these names, at any depth, since an
+// export puts the program's own record inside one of its own.
+func exported(r *logs.Record, names ...string) []byte {
+	for path, value := range r.Fields() {
+		name := path[strings.LastIndexByte(path, '.')+1:]
+		isAttribute := strings.HasSuffix(path, ".value.stringValue") // in OTLP, beside the body
+		if !isAttribute && slices.ContainsFunc(names, func(known string) bool { return strings.EqualFold(known, name) }) {
+			return value
+		}
+	}
+	return nil
+}
+
 // readFields completes the open entry from a structured record.
 func (j *joiner) readFields(r *logs.Record) {
 	traced, took := false, 0.0
 	var far farEnd
 	for name, value := range r.Fields() {
-		switch name = strings.ToLower(name); name {
+		switch name = strings.TrimPrefix(strings.ToLower(name), "_source."); name {
 		case "level", "severity", "lvl", "levelname", "loglevel", "log.level", "severitytext", "severity_text", "@l":
 			j.level = max(j.level, fieldLevel(value))
 		case "error", "err", "error.message", "err.message", "exception", "exception.message", "exc_info", "stack_trace", "@x":

@@ -13,6 +13,7 @@ import (
 
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/read/logs"
+	"github.com/casebook/casebook/internal/read/timestamp"
 )
 
 // Read adds one log of a service, which citations will call name. Entries
@@ -37,7 +38,11 @@ func (m *Miner) Read(ctx context.Context, name, service string, r io.Reader) err
 			return errManyEntries
 		}
 		at := record.Time
-		if at.IsZero() {
+		if at.IsZero() && isStructured(record) {
+			if stamp, _, ok := timestamp.Scan(exported(record, "@timestamp", "timestamp", "time", "@t")); ok {
+				at = stamp.In(cmp.Or(zone, time.UTC))
+			}
+		} else if at.IsZero() {
 			at = klogTime(record, zone, options.Reference)
 		}
 		j.add(record, at, place{name, int(record.Line)})

@@ -163,3 +163,26 @@ func TestTimesWithNoYearAreNearestThePage(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExportGivesTheProgramsOwnMessageAndTime(t *testing.T) {
+	for name, record := range map[string]string{
+		"Elastic": `{"_source":{"@timestamp":"AT","log":{"level":"error"},"message":"lost the basket"}}`,
+		"Google":  "{\n  \"timestamp\": \"AT\",\n  \"severity\": \"ERROR\",\n  \"textPayload\": \"lost the basket\"\n}",
+		"Serilog": `{"@t":"AT","@l":"Error","@mt":"lost the basket"}`,
+	} {
+		var m patterns.Miner
+		var log strings.Builder
+		for i := range 5 {
+			log.WriteString(strings.Replace(record, "AT", broke.Add(time.Duration(i)*time.Second).Format(time.RFC3339), 1) + "\n")
+		}
+		if err := m.Read(t.Context(), "cart.log", "cart", strings.NewReader(log.String())); err != nil {
+			t.Fatal(err)
+		}
+		if first, _ := m.Extent("cart"); !first.Equal(broke) {
+			t.Errorf("%s starts at %v", name, first)
+		}
+		if found := m.Compare(broke); len(found) != 1 || found[0].Quote != "lost the basket" {
+			t.Errorf("%s: %+v", name, found)
+		}
+	}
+}
