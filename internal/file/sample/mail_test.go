@@ -54,6 +54,7 @@ func TestLinks(t *testing.T) {
 	}
 	const bank, other = "https://www.bank.example/login", "https://other.example/a"
 	check(t, map[string]outcome{
+		"in an invitation":   {Text("a.ics", "BEGIN:VCALENDAR", `DESCRIPTION:Join\nhttps://micros0ft.exa`, " mple/login", "END:VCALENDAR"), "lookalike_link", ""},
 		"in a QR code":       {Mail("a.eml", nil, `<p>Scan the QR code to keep your mailbox.</p><img src="cid:a">`), "", "QR code"},
 		"words":              {linking(other, "Read more"), "", ""},
 		"the same site":      {linking("https://id.bank.example/", bank), "", ""},

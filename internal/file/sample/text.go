@@ -25,6 +25,9 @@ const (
 const launchers match.Words = " .scf .library-ms .searchconnector-ms .settingcontent-ms .appref-ms .application .xbap .vsto .jnlp" +
 	" .rdp .msc .theme .wsh .dqy .oqy .rqy .scpt .applescript "
 
+// unfolded undoes the folding and the escapes of a calendar's lines.
+var unfolded = strings.NewReplacer("\r\n ", "", "\n ", "", `\n`, "\n", `\,`, ",", `\;`, ";")
+
 // searchText is for a part that no analyser of a format has searched.
 func searchText(ctx context.Context, p trait.Part) trait.Notes {
 	book := notebook.New(p)
@@ -41,6 +44,9 @@ func searchText(ctx context.Context, p trait.Part) trait.Notes {
 		window.WriteString(rest)
 		_, err := io.CopyN(&window, content, textWindow)
 		prose.Search(ctx, book, "", window.String())
+		if strings.HasPrefix(strings.TrimSpace(window.String()), "BEGIN:VCALENDAR") { // an invitation, whose links are there to be followed
+			book.Indicators("", unfolded.Replace(window.String()), true)
+		}
 		if err != nil { // the pass over its strings reports a failed read
 			break
 		}
