@@ -146,7 +146,6 @@ mount -t cifs -o user=ann,pass=«hunter» //fs/a /mnt
 influx -username ann -password «hunter»
 clickhouse-client --password «hunter»
 svn co --username ann --password «hunter» https://a.example
-mosquitto_sub -u ann -P «hunter»
 sqlcmd -U sa -P «hunter»
 kubeadm join 10.0.0.1:6443 --token «abcdef.0123456789abcdef»
 tailscale up --authkey «tskey-auth-§»

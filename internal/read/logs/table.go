@@ -127,9 +127,10 @@ func (p *parser) addW3C(name string, r role, cell []byte) {
 	if known(cell) == nil {
 		return
 	}
-	if name == "cs(User-Agent)" {
+	switch name {
+	case "cs(User-Agent)":
 		cell = p.replace(cell, '+', ' ')
-	} else if name == "cs(Cookie)" {
+	case "cs(Cookie)":
 		p.noteExtra(cell)
 	}
 	if p.fields = append(p.fields, field{name: name, value: cell, hasRole: true, role: r}); name == "s-port" {

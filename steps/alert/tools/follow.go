@@ -2,44 +2,30 @@ package tools
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"io"
 
 	"github.com/casebook/casebook/internal/alert/detect"
 	"github.com/casebook/casebook/runtime"
-	"github.com/casebook/casebook/sessions/artifacts"
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 )
 
 func followActors(ctx context.Context, call *runtime.Call, q calls.FollowQuery) (found calls.Followed, err error) {
 	follower := detect.NewFollower(q.Leads)
 	defer follower.Close()
-	digests := map[string]string{} // of the files, by the names of their streams
+	logs := newRereading(call, q.Reading)
 	for _, log := range q.Logs {
-		options, err := reading(q.Reading, log.Source)
-		if err != nil {
+		if err := logs.read(ctx, log.Source, func(content io.ReaderAt, size int64, options detect.Options) ([]string, error) {
+			return follower.Read(ctx, content, size, log.File.Name, options, log.OnlyRequests)
+		}); err != nil {
 			return found, err
-		}
-		content, err := open(ctx, log.Source, call.Retry)
-		if err != nil {
-			found.Unread = append(found.Unread, fmt.Sprintf("%s (%v)", log.File.Name, err))
-			call.Partial()
-			continue
-		}
-		streams, err := follower.Read(ctx, content, content.Size(), log.File.Name, options, log.OnlyRequests)
-		if _ = content.Close(); err != nil { // it was only read
-			return found, err
-		}
-		for _, stream := range streams {
-			digests[stream] = content.File.SHA256
 		}
 	}
 	if found.Result, err = follower.Result(ctx); err != nil {
 		return found, err
 	}
+	found.Unread = logs.unread
 	for quote := range found.Quotes() {
-		stream := quote.Source[:strings.LastIndexByte(quote.Source, ':')]
-		quote.Evidence = call.Cite(artifacts.Evidence{Kind: "log_line", Value: quote.Text, Source: quote.Source, Digest: digests[stream]})
+		logs.cite(quote)
 		quote.Text = "" // the evidence has it
 	}
 	return found, nil
