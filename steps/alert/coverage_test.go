@@ -9,6 +9,7 @@ import (
 
 	"github.com/casebook/casebook/handoff"
 	"github.com/casebook/casebook/sessions/artifacts"
+	"github.com/casebook/casebook/steps/alert/tools"
 )
 
 // files triages each content as a file, named 0.log, 1.log and so on.
@@ -103,6 +104,10 @@ func TestACountIsJudgedAcrossFiles(t *testing.T) {
 	h := b.files(probes(0, 6), probes(6, 6), probes(12, 6))
 	expect(t, outline(h), "medium: scanner medium 18")
 	expect(t, h.Lines.Read, 18)
+	var timeline strings.Builder
+	if err := tools.WriteTimeline(t.Context(), b.Store, h.Session, &timeline, false); err != nil || !strings.Contains(timeline.String(), "/missing-17") {
+		t.Errorf("%v, and the timeline is %s", err, timeline.String())
+	}
 	expect(t, outline(b.files(probes(0, 6), probes(6, 6))), "low:")
 	expect(t, b.files(probes(0, 20), probes(20, 20)).Findings[0].Count, 40) // and is not counted twice
 }

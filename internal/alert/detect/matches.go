@@ -53,8 +53,8 @@ func (d *Detector) Matches(ctx context.Context, r io.ReaderAt, size int64, name 
 		pass(s.match(&e, s.rules[e.rule].Rule, s.entities(&e)))
 	}
 	for _, g := range slices.Concat(s.correlate(ctx)...) {
-		for _, q := range g.Quotes {
-			pass(Match{Time: q.Time, Source: q.Source, Rule: g.Rule, Entities: g.Entities, Outcome: unknown.String(), Count: 1, Text: q.Text})
+		for _, m := range CitedMatches(g) {
+			pass(m)
 		}
 	}
 	s.signInMatches(ctx, known, pass)
@@ -106,4 +106,12 @@ func newAccusations(groups []digest.Group) (a accusations) {
 		}
 	}
 	return a
+}
+
+// CitedMatches returns a match for each line that a correlation's group quotes.
+func CitedMatches(g *digest.Group) (matches []Match) {
+	for _, q := range g.Quotes {
+		matches = append(matches, Match{Time: q.Time, Source: q.Source, Rule: g.Rule, Entities: g.Entities, Outcome: unknown.String(), Count: 1, Text: q.Text})
+	}
+	return matches
 }

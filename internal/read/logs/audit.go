@@ -181,7 +181,7 @@ func readCloudTrail(p *parser) {
 	if string(p.get("errorCode")) == "success" { // Splunk's add-on writes that for none
 		p.fields = slices.DeleteFunc(p.fields, func(f field) bool { return f.is("errorCode") })
 	}
-	if p.get("eventName") == nil { // it has another name, so nothing says what was called
+	if p.oneOf("eventName", "insightDetails.eventName") == nil { // it has another name, so nothing says what was called
 		p.Format = JSON
 		return
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/casebook/casebook/internal/alert/detect"
@@ -60,15 +61,20 @@ func Pivot(ctx context.Context, state *sessions.SessionArtifactContext, value st
 func WriteTimeline(ctx context.Context, store *sessions.Store, id string, w io.Writer, jsonLines bool) error {
 	// A brute force may show only when the files are taken together.
 	var digests []digest.Digest
+	var across []digest.Group // so may any other count
 	state, err := store.Scan(id, func(_ *sessions.SessionArtifactContext, _ transcripts.Event, data transcripts.Data) error {
 		var matches calls.Matches
 		switch d := data.(type) {
 		case transcripts.ResumeStarted:
 			if d.Restarts() {
-				digests = nil
+				digests, across = nil, nil
 			}
 		case transcripts.ToolResult:
-			if d.Tool == calls.MatchLog.Name && json.Unmarshal(d.Result, &matches) == nil {
+			switch {
+			case d.Tool != calls.MatchLog.Name || json.Unmarshal(d.Result, &matches) != nil:
+			case matches.Overview == "":
+				across = matches.Digest.Groups
+			default:
 				digests = append(digests, matches.Digest)
 			}
 		}
@@ -87,6 +93,16 @@ func WriteTimeline(ctx context.Context, store *sessions.Store, id string, w io.W
 	}
 	known, timeline := digest.Merge(digests).Groups, new(detect.Timeline)
 	defer timeline.Close()
+	for _, g := range across {
+		if slices.ContainsFunc(known, func(k digest.Group) bool { return calls.GroupKey(k) == calls.GroupKey(g) }) {
+			continue
+		}
+		for _, m := range detect.CitedMatches(&g) {
+			if err := timeline.Add(m); err != nil {
+				return err
+			}
+		}
+	}
 	unopened, err := revisit(ctx, input, func(content inputs.Opened, options detect.Options) error {
 		return detector.Matches(ctx, content, content.Size(), content.File.Name, options, known, timeline.Add)
 	})
