@@ -86,6 +86,16 @@ func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
 			others: files{"cart.log": logOf(served, "INFO starting server\npanic: no such key")},
 			label:  "crash_loop", cause: "cart",
 		},
+		"a client library that only the stack names": {
+			others: files{"web.log": jsonLogOf(`"level":30,"msg":"served"`,
+				`"level":50,"msg":"failed","err":{"message":"Command timed out","stack":"Error: Command timed out\n at T (/app/node_modules/ioredis/Command.js:1:1)"}`)},
+			label: "dependency_failure", cause: "redis",
+		},
+		"Redis's own words, where its exporter is turned away too": {
+			web:    "ERROR max number of clients reached",
+			others: files{"stores.csv": metrics(step{"redis_up", "sessions", 1, 0}, step{"pg_up", "orders", 1, 1})},
+			label:  "connection_limit", cause: "sessions",
+		},
 		"a rate limit":           {web: "ERROR POST https://pay.example/charges: 429 Too Many Requests", label: "dependency_failure", cause: "pay.example"},
 		"an expired certificate": {web: `ERROR Get "https://cart:8443/": x509: certificate has expired or is not yet valid`, label: "application_error", cause: "cart"},
 		"Node's failed look-up":  {web: "ERROR getaddrinfo EAI_AGAIN cart.internal", label: "misconfiguration", cause: "web"},
@@ -176,5 +186,24 @@ func TestASurgeFillsAPoolWhoseOwnTrafficIsNotMeasured(t *testing.T) {
 	v := investigate(t, slowWeb, files{"metrics.csv": series, "topology.csv": "caller,callee\nweb,pgbouncer\n"}).Verdict
 	if v.Label != "traffic_surge" || v.Suspects[0].Service != "pgbouncer" {
 		t.Errorf("got %s: %s", v.Label, v.Summary)
+	}
+}
+
+func TestABacklogIsItsConsumersDoing(t *testing.T) {
+	const page = "{title: The queue is backing up, service: rabbitmq, started_at: 2026-03-09T14:00:00Z}"
+	for _, fault := range []step{{"job_duration_ms", "mailer", 50, 4000}, {"error_ratio", "mailer", 0.002, 0.9}} {
+		v := investigate(t, page, files{"metrics.csv": metrics(step{"queue_messages_pending", "rabbitmq", 2, 900}, fault)}).Verdict
+		if v.Abstained || v.Suspects[0].Service != "mailer" {
+			t.Errorf("%s: got %s", fault.metric, v.Summary)
+		}
+	}
+}
+
+func TestFailingCallsToSomethingUnknownLowerTheConfidence(t *testing.T) {
+	evidence := files{"metrics.csv": metrics(webFails, step{"error_ratio", "cart", 0.002, 0.9}), "topology.csv": shop}
+	alone := investigate(t, failingWeb, evidence).Verdict
+	evidence["cart.log"] = logOf("INFO served", "ERROR dial tcp 192.0.2.7:9100: i/o timeout")
+	if v := investigate(t, failingWeb, evidence).Verdict; alone.Confidence != 0.9 || v.Confidence > 0.7 {
+		t.Errorf("got %.2f, and %.2f with the calls: %s", alone.Confidence, v.Confidence, v.Summary)
 	}
 }

@@ -98,8 +98,8 @@ func Rank(e Evidence, w Weights) Ranking {
 	}
 	joinSurges(r.Hypotheses)
 	for _, h := range r.Hypotheses {
-		if h.Features[Origin]+h.Features[Changed] == 0 && h.Probability > symptomsAlone {
-			h.Probability, r.Unseen = symptomsAlone, r.Unseen+h.Probability-symptomsAlone
+		if most := h.ceiling(); h.Probability > most {
+			h.Probability, r.Unseen = most, r.Unseen+h.Probability-most
 		}
 	}
 	return r
@@ -120,9 +120,16 @@ func joinSurges(ranked []*Hypothesis) {
 
 func likeliestFirst(a, b *Hypothesis) int { return cmp.Compare(b.Probability, a.Probability) }
 
-// symptomsAlone is the most probability of a hypothesis that rests only on errors or
-// latency. However well it explains the rest, so would something out of view behind it.
-const symptomsAlone = 0.9
+// ceiling is the most probability that the hypothesis can have. However well errors and
+// latency alone explain the rest, so would something out of view behind them, and more
+// so if the subject's own calls are in trouble.
+func (h *Hypothesis) ceiling() float64 {
+	const symptomsAlone, withTroubledCalls = 0.9, 0.6
+	if h.Features[Origin]+h.Features[Changed] > 0 {
+		return 1
+	}
+	return symptomsAlone - (symptomsAlone-withTroubledCalls)*h.Features[Outward]
+}
 
 // Choose keeps the best hypothesis of each component, and gives each its probability.
 func (w Weights) Choose(all []*Hypothesis) (best []*Hypothesis, unseen float64) {

@@ -204,7 +204,8 @@ func (s *system) contradict(h *Hypothesis) {
 		h.Features[Outward] = 1 - h.ownsFailures()
 	case h.Features[Origin] == 0:
 		for _, o := range c.outgoing {
-			if h.kind.passes(o.Symptom) == surely && o.Symptom != anomaly.Rejected && credence(o.weight()) > h.Features[Outward] {
+			waits := o.Symptom == anomaly.Failures && timedOut().MatchString(o.What)
+			if (h.kind.passes(o.Symptom) == surely || waits) && o.Symptom != anomaly.Rejected && credence(o.weight()) > h.Features[Outward] {
 				h.Features[Outward] = credence(o.weight())
 			}
 		}
@@ -243,8 +244,10 @@ func timesOut(delay float64) float64 { return min(max(2*delay, unlikely), 1) }
 func (s *system) explains(h *Hypothesis, o Observation) float64 {
 	c, shown := h.component, h.Shows[0]
 	switch {
+	case shown.isBacklog():
+		return 0
 	case o.from == c:
-		if h.kind.where == callsByIt && o.on == shown.on && o.Symptom == shown.Symptom {
+		if h.kind.where == callsByIt && o.on == shown.on && (o.Symptom == shown.Symptom || o.Symptom == anomaly.Latency && h.ownsFailures() > 0) {
 			return surely
 		}
 		return 0
@@ -258,6 +261,9 @@ func (s *system) explains(h *Hypothesis, o Observation) float64 {
 		return surely
 	}
 	likelihood, known := s.depends(at, c)
+	if o.isBacklog() {
+		return likelihood * inOrder(shown, o)
+	}
 	passes := h.kind.passes(o.Symptom)
 	if !slices.Contains(harm, o.Symptom) && passes > 0 && o.Symptom != anomaly.CPU && o.Symptom != anomaly.OwnTime &&
 		slices.ContainsFunc(at.outgoing, func(call Observation) bool {
@@ -322,7 +328,9 @@ func largeEnough(cause, effect Observation, known bool) float64 {
 
 // account measures how much of the other components' trouble the hypothesis explains.
 func (s *system) account(h *Hypothesis, troubles map[*component][]Observation) {
-	explained, total := 0.0, 1.0 // as if there were always one more
+	// A change that makes its calls fail explains them as well as the callee would.
+	explained := h.ownsFailures()
+	total := 1 + explained // as if there were always one more
 	for _, other := range s.components {
 		if other == h.component || len(troubles[other]) == 0 {
 			continue
@@ -350,6 +358,9 @@ func (s *system) tieToPage(h *Hypothesis) {
 	}
 	for _, complaint := range s.Complaints {
 		fits = max(fits, h.kind.passes(complaint), b2f(complaint == shown.Symptom))
+	}
+	if slices.ContainsFunc(s.paged, func(paged *component) bool { return paged.backlog() != nil }) {
+		fits = surely // a consumer falls behind whether it fails or is slow
 	}
 	// A few failures in one callee are lost in the paged service's figures, though its users see them.
 	diluted := shown.Symptom == anomaly.Failures && slices.Contains(s.Complaints, anomaly.Failures)

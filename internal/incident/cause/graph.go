@@ -81,6 +81,10 @@ func (s *system) depends(a, b *component) (likelihood float64, known bool) {
 		return unlikely, true
 	case reaches:
 		return surely, true
+	case a.backlog() != nil && reverse:
+		return surely, true
+	case a.backlog() != nil && theirs != anomaly.Proxy && theirs != anomaly.Host && a.elsewhere == b.elsewhere:
+		return probably, false
 	case a.technology.Fronts(b.technology):
 		return probably, false
 	case theirs == anomaly.Host && len(a.nodes) == 0 && mine != anomaly.Host:

@@ -146,6 +146,7 @@ func (s *system) refine(h *Hypothesis) {
 	if leak := c.shows(anomaly.Memory); leak != nil && leak.Series != nil && leak.Series.Growing && leak.weight() >= convincing {
 		resource = leak
 	}
+	full := slices.IndexFunc(h.Shows, func(o Observation) bool { return o.Symptom == anomaly.Connections && o.weight() >= convincing })
 	short := resource != nil && resource.weight() >= convincing
 	switch {
 	case surge != nil && (vague || h.Fault == ResourceExhaustion || h.Fault == ConnectionLimit):
@@ -154,6 +155,9 @@ func (s *system) refine(h *Hypothesis) {
 	case short && resource.Symptom == anomaly.Memory && resource.Series != nil && resource.Series.Growing && (vague || h.Fault == ResourceExhaustion || h.Fault == Down):
 		h.Fault = MemoryLeak
 		h.restsOn(*resource)
+	case h.Fault == Down && full >= 0: // its exporter is turned away too
+		h.Fault = ConnectionLimit
+		h.restsOn(h.Shows[full])
 	case restarts != nil && restarts.weight() >= convincing && shown.from == nil && (h.Fault == ApplicationError || h.Fault == Down):
 		h.Fault = CrashLoop
 		h.restsOn(*restarts)
@@ -174,8 +178,11 @@ func (s *system) refine(h *Hypothesis) {
 	}
 }
 
-// refused matches how a client says that nothing listens at an address.
-var refused = text.Pattern(`(?i)connection refused|econnrefused`)
+// How a client says that nothing listens at an address, and that it stopped waiting.
+var (
+	refused  = text.Pattern(`(?i)connection refused|econnrefused`)
+	timedOut = text.Pattern(`(?i)time(?:d )?out|timedout|deadline`)
+)
 
 // restsOn puts first the observation that names the fault.
 func (h *Hypothesis) restsOn(o Observation) {

@@ -247,6 +247,25 @@ func (c *component) shows(symptoms ...anomaly.Symptom) *Observation {
 	return nil
 }
 
+// isBacklog reports messages that pile up in a broker or a store. That is the doing of
+// whatever should consume them, and harms no caller.
+func (o Observation) isBacklog() bool {
+	if o.from != nil || o.Series == nil || o.Symptom != anomaly.Saturation && o.Symptom != anomaly.Latency {
+		return false
+	}
+	role := o.on.technology.Role
+	return role == anomaly.Queue && o.Symptom == anomaly.Saturation ||
+		(role == anomaly.Queue || role == anomaly.Datastore) && anomaly.Says(o.Series.Name, "queue backlog stream consumer messages")
+}
+
+// backlog returns the component's, or nil.
+func (c *component) backlog() *Observation {
+	if i := slices.IndexFunc(c.own, func(o Observation) bool { return o.isBacklog() && !o.Old() }); i >= 0 {
+		return &c.own[i]
+	}
+	return nil
+}
+
 // firstTrouble returns the earliest of its troubles that are about as strong as the strongest, or nil.
 func (c *component) firstTrouble() (first *Observation) {
 	all := c.trouble()

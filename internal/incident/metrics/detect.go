@@ -139,7 +139,7 @@ func components(tracks []*track) (all []*component) {
 			byName[text.Fold(t.service)], all = c, append(all, c)
 		}
 		// An exporter's series begin with the name of what it watches.
-		if prefix, rest, _ := strings.Cut(t.Metric, "_"); rest == "up" || prefix == "host" || anomaly.TechnologyNamed(prefix).Role == anomaly.Proxy {
+		if prefix, rest, _ := strings.Cut(t.Metric, "_"); rest == "up" || prefix == "host" || anomaly.TechnologyNamed(prefix).Role == anomaly.Proxy && CallerOf(t.Series) == "" {
 			c.technology = cmp.Or(anomaly.TechnologyNamed(prefix), c.technology)
 		}
 		if t.service != "" && (t.service == t.Labels["node"] || t.service == t.Labels["host"]) && c.technology.Name == "" {

@@ -108,7 +108,7 @@ func (p *Metrics) discover(ctx context.Context, s Survey, names []string, exists
 		case covered[family(name)] || !syntax().name.MatchString(name) || strings.HasSuffix(name, "_created") || histogram && !strings.HasSuffix(name, "_count"):
 		case asked:
 			alerted = append(alerted, name)
-		case slices.ContainsFunc(machinery, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
+		case anomaly.Says(name, "bytes size"), slices.ContainsFunc(machinery, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
 		case histogram && anomaly.Says(name, timing), strings.HasSuffix(name, "_total") && anomaly.Says(name, requests+" "+failing),
 			!histogram && anomaly.Says(name, loaded) && !anomaly.Says(name, "max limit capacity total"):
 			others = append(others, name)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
@@ -60,6 +61,9 @@ func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step t
 		s := &matrix.Series[i]
 		if service := serviceOf(s.Labels, metricOwners); service != "" {
 			s.Labels["service"], _, _ = strings.Cut(service, "@") // Traefik adds its provider
+			if job := s.Labels["job"]; isProxy(q.Metric) && isProxy(job) && !isProxy(service) {
+				s.Labels["caller"] = job // a proxy's series of a backend is of its calls to it
+			}
 		}
 		if s.Unit = q.Unit; q.Metric != "" {
 			s.Metric = q.Metric
@@ -73,3 +77,5 @@ func (p *Metrics) Range(ctx context.Context, q Query, from, to time.Time, step t
 func span(from, to time.Time) url.Values {
 	return url.Values{"start": {from.UTC().Format(time.RFC3339Nano)}, "end": {to.UTC().Format(time.RFC3339Nano)}}
 }
+
+func isProxy(name string) bool { return anomaly.TechnologyNamed(name).Role == anomaly.Proxy }

@@ -118,6 +118,19 @@ func TestRealPrometheus(t *testing.T) {
 		}
 	})
 
+	t.Run("a proxy's series of a backend", func(t *testing.T) {
+		var got []string
+		for _, found := range read(t, `namespace="other",job="traefik"`, now.Add(-time.Minute), now) {
+			for _, s := range found {
+				got = append(got, fmt.Sprint(metrics.CallerOf(s), ">", s.Labels["service"], " ", s.Metric, "=", math.Round(s.Points[0].Value*1000)/1000))
+			}
+		}
+		slices.Sort(got)
+		if want := "traefik>web traefik_service_error_ratio=0.25, traefik>web traefik_service_request_rate=8"; strings.Join(got, ", ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
+
 	t.Run("matchers", func(t *testing.T) {
 		if got := len(read(t, "", now, time.Now())); got < len(builtIn(t)) {
 			t.Errorf("with no matcher, %d queries ran", got)

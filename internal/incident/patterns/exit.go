@@ -1,6 +1,7 @@
 package patterns
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -83,7 +84,7 @@ func (c *corpus) deaths(t *template) []int {
 	}
 	var starts []int
 	for _, other := range c.templates {
-		if text := other.samples[0].text; other.service == t.service && other.weight() == 0 && len(other.hits) >= recurring && starting().MatchString(text) && announces(text, t.service) {
+		if other.service == t.service && other.weight() == 0 && len(other.hits) >= recurring && greets(other.samples[0].text, t.service) {
 			starts = append(starts, other.hits...)
 		}
 	}
@@ -96,6 +97,12 @@ func (c *corpus) deaths(t *template) []int {
 		}
 	}
 	return t.hits[first:]
+}
+
+// greets reports whether a line is one with which a program comes up.
+func greets(line, service string) bool {
+	name := strings.Join(anomaly.Words(cmp.Or(anomaly.ReplicaStem(service), service)), " ")
+	return starting().MatchString(line) && announces(line, service) || strings.Contains(strings.Join(anomaly.Words(line), " "), name+" ready")
 }
 
 // end is the time of the last entry in any log.

@@ -78,7 +78,7 @@ func (j *joiner) readFields(r *logs.Record) {
 		switch name = strings.TrimPrefix(strings.ToLower(name), "_source."); name {
 		case "level", "severity", "lvl", "levelname", "loglevel", "log.level", "severitytext", "severity_text", "@l":
 			j.level = max(j.level, fieldLevel(value))
-		case "error", "err", "error.message", "err.message", "exception", "exception.message", "exc_info", "stack_trace", "@x":
+		case "error", "err", "error.message", "err.message", "exception", "exception.message", "exc_info", "stack_trace", "stack", "err.stack", "error.stack", "@x":
 			j.readError(value)
 		case "peer", "peer.service", "upstream", "dependency", "target", "backend", "callee", "server.address":
 			j.peer = appendPart(j.peer[:0], value)
@@ -147,6 +147,8 @@ func (j *joiner) readError(value []byte) {
 	for line := range bytes.Lines(rest) {
 		if exception().Match(bytes.TrimSpace(line)) {
 			j.setCause(line)
+		} else {
+			j.addFrame(line)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/casebook/casebook/internal/base/text"
+	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/read/logs"
 )
 
@@ -27,6 +28,8 @@ type draft struct {
 	// head is the first line, detail the next if that is prose, and cause the
 	// last exception named.
 	head, detail, cause []byte
+	// frames is the start of its stack trace.
+	frames []byte
 	// level and request come from fields, if the record has them.
 	level   level
 	request uint64
@@ -68,7 +71,7 @@ func (j *joiner) add(r *logs.Record, at time.Time, where place) {
 	}
 	j.finish()
 	first, rest, _ := bytes.Cut(line, []byte("\n"))
-	j.draft = draft{place: where, at: now, undated: at.IsZero(), head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0], peer: j.peer[:0]}
+	j.draft = draft{place: where, at: now, undated: at.IsZero(), head: appendPart(j.head[:0], first), detail: j.detail[:0], cause: j.cause[:0], peer: j.peer[:0], frames: j.frames[:0]}
 	j.open, j.python = true, opensTraceback(first)
 	j.stack = j.python
 	for more := range bytes.Lines(rest) {
@@ -93,6 +96,7 @@ func (j *joiner) continues(line []byte) bool {
 		j.python = j.stack
 	case frame().Match(body):
 		j.stack = true
+		j.addFrame(body)
 	case j.python && !indented:
 		if exception().Match(body) || !source && len(bytes.Trim(body, "^~")) > 0 {
 			j.setCause(body)
@@ -111,6 +115,12 @@ func (j *joiner) continues(line []byte) bool {
 		return j.stack && goCall().Match(body)
 	}
 	return true
+}
+
+func (j *joiner) addFrame(frame []byte) {
+	if len(j.frames) < 4*maxPart {
+		j.frames = append(appendPart(j.frames, frame), '\n')
+	}
 }
 
 // setCause takes the latest exception of a chain. An earlier one may be the only one
@@ -144,6 +154,9 @@ func (j *joiner) finish() {
 		if len(part) > 0 {
 			j.head = append(append(j.head, " | "...), part...)
 		}
+	}
+	if len(j.peer) == 0 && len(j.frames) > 0 && failedCall().Match(j.head) && peerIn(string(j.head)) == (anomaly.Peer{}) {
+		j.peer = append(j.peer, anomaly.TechnologyNamed(anomaly.ClientOf(string(j.frames))).Name...) // a client library's
 	}
 	if len(j.peer) > 0 && j.troubled() {
 		j.head = append(append(j.head, " | calling "...), j.peer...)

@@ -60,6 +60,8 @@ var (
 	// badStatement matches how a datastore refuses a statement that is wrong, or does not fit its schema or its data.
 	badStatement = text.Pattern(`(?i)\b(?:column|relation|table|function) \S+ (?:of relation \S+ )?does(?: not|n't) exist|unknown column|syntax error at or near|` +
 		`error in your sql syntax|violates [\w -]+ constraint|duplicate entry|duplicate key|invalid input syntax|(?:value|data) too long for|\bwrongtype\b`)
+	// saidByRedis matches the errors that are its own, and that do not name it.
+	saidByRedis = text.Pattern(`(?i)max number of clients|wrongpass|noauth auth|oom command not|read only replica|misconf |maxretriesperrequest`)
 	// expired matches how clients refuse a server's certificate for its age.
 	expired = text.Pattern(`(?i)certificate (?:has |is )?expired|cert_has_expired|certificateexpired|validity check failed`)
 	// starting and stopping match what programs say as they do.
@@ -89,7 +91,9 @@ func peerIn(entry string) (peer anomaly.Peer) {
 	if m := site().FindStringSubmatch(entry); m != nil && peer.Address == "" {
 		peer.Name = m[1]
 	}
-	peer.Technology = anomaly.ClientOf(entry)
+	if peer.Technology = anomaly.ClientOf(entry); saidByRedis().MatchString(entry) {
+		peer.Technology = "redis"
+	}
 	return peer
 }
 
