@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/url"
 	"reflect"
+	"strconv"
 	"sync"
 	"time"
 
@@ -43,12 +44,16 @@ func compileParts(t reflect.Type) (*validator.Schema, error) {
 		}
 		name := fmt.Sprintf("%p", SchemaOf(inner))
 		parts.Store(name, SchemaOf(inner))
-		return &jsonschema.Schema{Extras: map[string]any{partKeyword: name}}
+		return referTo(name)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return assemble(reflected)
+}
+
+func referTo(name any) *jsonschema.Schema {
+	return &jsonschema.Schema{Extras: map[string]any{partKeyword: name}}
 }
 
 // assemble compiles a schema's own keywords, and puts its members and items into the result.
@@ -74,7 +79,11 @@ func assemble(s *jsonschema.Schema) (*validator.Schema, error) {
 		}
 	}
 	if s.Items != nil {
-		whole.Items2020 = inside(s.Items)
+		if name, ok := s.Items.Extras[partKeyword]; ok && reflect.DeepEqual(s.Items, referTo(name)) {
+			whole.Extensions = map[string]validator.ExtSchema{partKeyword: items(partNamed(name))}
+		} else {
+			whole.Items2020 = inside(s.Items)
+		}
 	}
 	if s.AdditionalProperties != nil && !closed {
 		whole.AdditionalProperties = inside(s.AdditionalProperties)
@@ -131,11 +140,33 @@ func (part) Compile(_ validator.CompilerContext, given map[string]any) (validato
 
 // Validate implements validator.ExtSchema.
 func (p part) Validate(ctx validator.ValidationContext, value any) error {
+	return ctx.Validate(p.compiled(), partKeyword, value, "")
+}
+
+func (p part) compiled() *validator.Schema {
 	compiled, err := p.schema.compiled()
 	if err != nil {
 		panic(unbuilt{err})
 	}
-	return ctx.Validate(compiled, partKeyword, value, "")
+	return compiled
+}
+
+// items is a part for each item of a list. As a keyword of the list, it spares the validator a pass over each item.
+type items part
+
+// Validate implements validator.ExtSchema.
+func (p items) Validate(ctx validator.ValidationContext, value any) error {
+	var faults []error
+	list, _ := value.([]any) // anything else fails the list's type
+	for i, item := range list {
+		if err := ctx.Validate(part(p).compiled(), partKeyword, item, strconv.Itoa(i)); err != nil {
+			faults = append(faults, err)
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return validator.ValidationError{}.Group(ctx.Error(partKeyword, "its items do not fit"), faults...)
 }
 
 // check gives a *validator.ValidationError if the value does not fit.

@@ -74,10 +74,10 @@ func identify(ctx context.Context, _ *runtime.Call, q calls.FileQuery) (calls.Id
 		return calls.Identity{Target: calls.LogsTarget}, nil
 	case topology.Recognise(head):
 		return calls.Identity{Target: calls.TopologyTarget}, nil
-	case changes.Recognise(head):
-		return calls.Identity{Target: calls.ChangesTarget}, nil
 	case metrics.Recognise(head):
 		return calls.Identity{Target: calls.MetricsTarget}, nil
+	case changes.Recognise(head):
+		return calls.Identity{Target: calls.ChangesTarget}, nil
 	case isLog(head) && !strings.HasSuffix(name, "sv"): // a table that is no log ends as a failed check
 		return calls.Identity{Target: calls.LogsTarget}, nil
 	case runbook.Recognise(name, head):
