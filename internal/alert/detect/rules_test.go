@@ -52,7 +52,7 @@ func TestBuiltInRules(t *testing.T) {
 		times, _ := strconv.Atoi(mark[1:])
 		input := repeat(max(times, 1), func(i int) string { return strings.ReplaceAll(expand(sample), "{n}", strconv.Itoa(i+1)) + "\n" })
 		for _, exhaustive := range []bool{false, true} {
-			groups := scanText(t, d, "sample", input, Options{exhaustive: exhaustive, workers: 1}).Groups
+			groups := scanText(t, d, "sample", input, Options{exhaustive: exhaustive, indexed: !exhaustive, workers: 1}).Groups
 			expect(t, id+" on "+sample, slices.ContainsFunc(groups, func(g digest.Group) bool { return g.Rule.ID == id }), mark[0] == '+')
 		}
 		tried[mark[:1]+id] = true

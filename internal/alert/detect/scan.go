@@ -49,7 +49,7 @@ type Options struct {
 
 	// These change how the work is done, and never its result.
 	workers, chunkBytes, sortMemory int
-	exhaustive                      bool
+	exhaustive, indexed             bool
 }
 
 func (o *Options) covers(t time.Time) bool {

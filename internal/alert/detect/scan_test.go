@@ -30,7 +30,7 @@ func TestDivisionOfWorkChangesNoDigest(t *testing.T) {
 		if len(want.Groups) < 50 {
 			t.Fatalf("only %d groups", len(want.Groups))
 		}
-		for _, opt := range []Options{{exhaustive: true}, {workers: 5, chunkBytes: 1}, {workers: 3, chunkBytes: 4000, sortMemory: 9000}} {
+		for _, opt := range []Options{{exhaustive: true}, {indexed: true}, {workers: 5, chunkBytes: 1}, {workers: 3, chunkBytes: 4000, sortMemory: 9000}} {
 			if asJSON(t, scanText(t, d, "mixed.log", input, opt)) != asJSON(t, want) {
 				t.Errorf("%d lines: %+v changed the digest", lines, opt)
 			}
@@ -191,7 +191,7 @@ func FuzzScan(f *testing.F) {
 	f.Add(failed(0, 1, attacker) + access(0, attacker, "/../../"+strings.Repeat("é%", 300), 200))
 	d := compile(f, Config{Blocklists: writeFile(f, "block.txt", "0.0.0.0/0\nexample.com")})
 	f.Fuzz(func(t *testing.T, input string) {
-		plain, exhaustive := scanText(t, d, "a", input, Options{}), scanText(t, d, "a", input, Options{exhaustive: true})
+		plain, exhaustive := scanText(t, d, "a", input, Options{indexed: true}), scanText(t, d, "a", input, Options{exhaustive: true})
 		expect(t, "without the prefilter", asJSON(t, exhaustive), asJSON(t, plain))
 	})
 }

@@ -41,8 +41,8 @@ func (s *scan) newWorker(memory int) *worker {
 		journal: s.observations.NewJournal(), number: len(s.journals),
 	}
 	s.journals = append(s.journals, w.journal)
-	if s.opt.exhaustive {
-		w.matcher.DisablePrefilter()
+	if s.opt.exhaustive || s.opt.indexed {
+		w.matcher.UsePrefilter(s.opt.indexed)
 	}
 	return w
 }

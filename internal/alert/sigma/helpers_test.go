@@ -59,9 +59,7 @@ func titles(tb testing.TB, e *sigma.Engine, event sigma.Event) string {
 	var got [2][]string
 	for i := range got {
 		m := e.NewMatcher()
-		if i == 1 {
-			m.DisablePrefilter()
-		}
+		m.UsePrefilter(i == 0)
 		for _, r := range m.Match(event) {
 			got[i] = append(got[i], r.Title)
 		}

@@ -35,9 +35,9 @@ type Fields interface {
 // A Matcher runs an engine's detection rules. It is for one goroutine, and once
 // its buffers have grown it does not allocate.
 type Matcher struct {
-	engine     *Engine
-	exhaustive bool
-	plans      map[route]*plan
+	engine              *Engine
+	exhaustive, indexed bool
+	plans               map[route]*plan
 
 	event   Event
 	plan    *plan
@@ -81,9 +81,9 @@ func (e *Engine) NewMatcher() *Matcher {
 	}
 }
 
-// DisablePrefilter makes m evaluate every rule of an event's log source. That is
-// much slower and gives the same results, which is what it is there to show.
-func (m *Matcher) DisablePrefilter() { m.exhaustive = true }
+// UsePrefilter makes m use the prefilter for every event or for none, where by default
+// it starts once a log proves long. The results are the same, which it is there to show.
+func (m *Matcher) UsePrefilter(always bool) { m.indexed, m.exhaustive = always, !always }
 
 // Match returns the detection rules that the event matches, in the order of
 // [Engine.Rules]. The slice is reused by the next call.

@@ -58,20 +58,15 @@ type standing struct {
 	met     [maxClauses]uint64 // by clause
 }
 
-// Indexing many rules takes as long as trying each of them on a short log.
+// Indexing rules takes as long as trying each of them on a short log.
 const (
-	manyRules  = 100
 	shortLog   = 48 << 10
 	eventBytes = 256 // what an event counts as, besides its text
 )
 
-// indexFor reports whether an event should go through the index, which it builds if need be.
-func (p *prefilter) indexFor(event *Event) bool {
-	if len(p.rules) >= manyRules && p.searched.Load() <= shortLog && p.searched.Add(int64(eventBytes+len(event.Text))) <= shortLog {
-		return false
-	}
-	p.indexing.Do(p.index)
-	return true
+// isShort counts an event, and reports whether there have been too few to repay an index.
+func (p *prefilter) isShort(event *Event) bool {
+	return p.searched.Load() <= shortLog && p.searched.Add(int64(eventBytes+len(event.Text))) <= shortLog
 }
 
 func (p *prefilter) index() {
@@ -137,9 +132,10 @@ func (m *Matcher) candidates(p *prefilter) []standing {
 	for i := range standings {
 		standings[i] = standing{running: 1<<min(64, len(p.rules)-64*i) - 1}
 	}
-	if m.exhaustive || !p.indexFor(&m.event) {
+	if m.exhaustive || !m.indexed && p.isShort(&m.event) {
 		return standings
 	}
+	p.indexing.Do(p.index)
 	for _, index := range p.fields {
 		var wanted uint64
 		for _, r := range index.readers {

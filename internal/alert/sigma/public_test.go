@@ -54,11 +54,8 @@ func TestPrefilterChangesNoResult(t *testing.T) {
 	e, _ := publicRules(t)
 	detections := publicDetections(t)
 	fast, slow := e.NewMatcher(), e.NewMatcher()
-	slow.DisablePrefilter()
-	long := make([]byte, 48<<10)
-	for _, r := range e.Rules() { // a long event has each source's index built
-		fast.Match(sigma.Event{Source: r.Source, Text: long})
-	}
+	slow.UsePrefilter(false)
+	fast.UsePrefilter(true)
 	rng := rand.New(rand.NewPCG(1, 2))
 	matched := make(map[*sigma.Rule]bool)
 	for _, r := range e.Rules() {
