@@ -80,14 +80,15 @@ func (p *parser) readContents(first int) {
 	if longest < 0 {
 		return
 	}
-	found := slices.ContainsFunc(members[:n], func(member string) bool { return p.inside(func() { p.readMember(fields, member) }) })
 	f := &fields[longest]
+	several := namesakes(fields, f) > 2 || holdsOtherLine(fields, f) // asked first, since a try that works reorders the fields
+	found := slices.ContainsFunc(members[:n], func(member string) bool { return p.inside(func() { p.readMember(fields, member) }) })
 	if !found && len(f.value) >= shortestLine && roleOf("", f.name) == noRole && (contains(p.value(f), " ") || startsLine(f.value)) {
 		found = p.readLineInside(f.value)
 		p.Wrapped = p.Wrapped || found
 	}
 	// An envelope inside a line is not split, so only one of its records has been read.
-	p.Cut = p.Cut || found && (namesakes(fields, f) > 2 || holdsOtherLine(fields, f))
+	p.Cut = p.Cut || found && several
 }
 
 // holdsOtherLine reports whether a field of f's name has a different line of a log.

@@ -70,12 +70,12 @@ func WriteTimeline(ctx context.Context, store *sessions.Store, id string, w io.W
 				digests, across = nil, nil
 			}
 		case transcripts.ToolResult:
-			switch {
-			case d.Tool != calls.MatchLog.Name || json.Unmarshal(d.Result, &matches) != nil:
-			case matches.Overview == "":
-				across = matches.Digest.Groups
-			default:
-				digests = append(digests, matches.Digest)
+			if d.Tool == calls.MatchLog.Name && json.Unmarshal(d.Result, &matches) == nil {
+				if matches.Overview == "" {
+					across = matches.Digest.Groups
+				} else {
+					digests = append(digests, matches.Digest)
+				}
 			}
 		}
 		return nil
