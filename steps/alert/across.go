@@ -12,8 +12,11 @@ import (
 	"github.com/casebook/casebook/steps/alert/internal/calls"
 )
 
-// maxJointRecords bounds the second reading. It is small files that divide a burst.
-const maxJointRecords = 200_000
+// These bound the second reading. It is small files that divide a burst.
+const (
+	maxJointRecords = 200_000
+	maxJointBytes   = 32 << 20
+)
 
 // A countedLog has records that a correlation rule counts.
 type countedLog struct {
@@ -31,9 +34,9 @@ func (w *scanResult) countAcross(s *runtime.Scope, q calls.MatchQuery, logs []co
 		return cmp.Or(cmp.Compare(a.records, b.records), cmp.Compare(a.File.Name, b.File.Name))
 	})
 	var apart []string
-	records := 0
+	records, size := 0, int64(0)
 	for _, log := range logs {
-		if records += log.records; records <= maxJointRecords {
+		if records, size = records+log.records, size+log.File.Size; records <= maxJointRecords && size <= maxJointBytes {
 			q.Together = append(q.Together, log.Source)
 		} else {
 			apart = append(apart, log.File.Name)
@@ -41,8 +44,8 @@ func (w *scanResult) countAcross(s *runtime.Scope, q calls.MatchQuery, logs []co
 	}
 	if len(apart) > 0 {
 		w.check(check, artifacts.Skipped, fmt.Sprintf(
-			"past %d records, a count other than of sign-ins is judged within each file (%s); put them in one archive to have it judged across them",
-			maxJointRecords, text.Some(apart, 3)))
+			"past %d records or %d MiB, a count other than of sign-ins is judged within each file (%s); put them in one archive to have it judged across them",
+			maxJointRecords, maxJointBytes>>20, text.Some(apart, 3)))
 	}
 	if len(q.Together) < 2 {
 		return calls.Matches{}
