@@ -15,10 +15,11 @@ import (
 // "casebook.", which mean the same in every format.
 type view struct {
 	*logs.Record
-	shape   shape
-	decoder decodings
-	payload [][]byte // the command, or the decoded request or loose text
-	scratch []byte
+	shape    shape
+	decoder  decodings
+	payload  [][]byte // the command, or the decoded request or loose text
+	scratch  []byte
+	constant func(string) bool // isConstant, which is bound once to spare an allocation
 
 	classifier activity.Classifier
 	activity   activity.Activity
@@ -98,7 +99,10 @@ func (v *view) readFailedRequest() {
 }
 
 func (v *view) event() sigma.Event {
-	e := sigma.Event{Source: sigma.Source(v.Source), Text: v.Raw, Decoded: v.Plain, Fields: v}
+	if v.constant == nil {
+		v.constant = v.isConstant
+	}
+	e := sigma.Event{Source: sigma.Source(v.Source), Text: v.Raw, Decoded: v.Plain, Fields: v, Class: v.class(), Constant: v.constant}
 	if v.decoder.changed {
 		e.Decoded = v.payload[0]
 	}

@@ -20,6 +20,9 @@ type Event struct {
 	Decoded []byte
 	// Fields is nil for plain text.
 	Fields Fields
+	// Constant, unless nil, reports whether a field is the same in all events of the Class.
+	Class    Class
+	Constant func(field string) bool
 }
 
 // Fields gives the fields of an event.
@@ -67,6 +70,7 @@ type slot struct {
 type plan struct {
 	route
 	direct, mapped *prefilter
+	shortcuts      []*shortcut // through direct
 }
 
 // maxPlans bounds a Matcher's cache, since a log can make up service names.

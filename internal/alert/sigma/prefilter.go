@@ -126,35 +126,68 @@ func (s ruleSet) size() (n int) {
 	return n
 }
 
+func (s ruleSet) anyRunning(standings []standing) bool {
+	for _, part := range s {
+		if standings[part.word].running&part.bits != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// meet notes that these clauses hold.
+func (s ruleSet) meet(standings []standing) {
+	for _, part := range s {
+		standings[part.word].met[part.clause] |= part.bits
+	}
+}
+
+// settle rules out each rule with one of these clauses that does not hold.
+func (s ruleSet) settle(standings []standing) {
+	for _, part := range s {
+		at := &standings[part.word]
+		at.running &^= part.bits &^ at.met[part.clause]
+	}
+}
+
+// fresh appends standings in which every rule is running.
+func (p *prefilter) fresh(standings []standing) []standing {
+	for left := len(p.rules); left > 0; left -= 64 {
+		standings = append(standings, standing{running: 1<<min(64, left) - 1})
+	}
+	return standings
+}
+
 // candidates returns which of p.rules are worth evaluating, 64 at a time.
 func (m *Matcher) candidates(p *prefilter) []standing {
-	standings := m.standings[:(len(p.rules)+63)/64]
-	for i := range standings {
-		standings[i] = standing{running: 1<<min(64, len(p.rules)-64*i) - 1}
-	}
 	if m.exhaustive || !m.indexed && p.isShort(&m.event) {
-		return standings
+		return p.fresh(m.standings[:0])
 	}
 	p.indexing.Do(p.index)
-	for _, index := range p.fields {
-		var wanted uint64
-		for _, r := range index.readers {
-			wanted |= standings[r.word].running & r.bits
-		}
-		if wanted == 0 {
-			continue
-		}
-		for _, v := range m.values(index.field) {
-			for _, id := range index.set.Find(v.folded, &m.found) {
-				for _, post := range index.postings[id] {
-					standings[post.word].met[post.clause] |= post.bits
-				}
-			}
-		}
-		for _, due := range index.settles {
-			s := &standings[due.word]
-			s.running &^= due.bits &^ s.met[due.clause]
+	if m.event.Constant == nil || m.mapping != unmapped {
+		return m.sift(p.fields, p.fresh(m.standings[:0]))
+	}
+	s := m.shortcut(p)
+	standings := m.sift(s.fields, append(m.standings[:0], s.start...))
+	s.last.settle(standings)
+	return standings
+}
+
+// sift searches each field that a rule still needs.
+func (m *Matcher) sift(fields []*fieldIndex, standings []standing) []standing {
+	for _, index := range fields {
+		if index.readers.anyRunning(standings) {
+			m.search(index, standings)
+			index.settles.settle(standings)
 		}
 	}
 	return standings
+}
+
+func (m *Matcher) search(index *fieldIndex, standings []standing) {
+	for _, v := range m.values(index.field) {
+		for _, id := range index.set.Find(v.folded, &m.found) {
+			index.postings[id].meet(standings)
+		}
+	}
 }

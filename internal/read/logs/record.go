@@ -113,6 +113,9 @@ func (r *Record) Field(name string) (value []byte, ok bool) {
 	return nil, false
 }
 
+// HasFields reports whether the record has any field.
+func (r *Record) HasFields() bool { return len(r.fields) > 0 }
+
 // IsNull reports whether a field is a JSON null.
 func (r *Record) IsNull(name string) bool {
 	return slices.ContainsFunc(r.nulls, func(f field) bool { return f.is(name) })
