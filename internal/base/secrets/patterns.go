@@ -94,13 +94,14 @@ var patterns = sync.OnceValue(func() []pattern {
 
 // matches finds the credentials that patterns describe.
 func matches(s, lower string) []span {
-	var present [256]bool // which spares most hints a search
-	for i := range len(lower) {
-		present[lower[i]] = true
+	var present [1 << 12]bool // by a hash of each pair of bytes, which spares most hints a search
+	pair := func(s string, i int) int { return (int(s[i-1])*61 + int(s[i])) % len(present) }
+	for i := 1; i < len(lower); i++ {
+		present[pair(lower, i)] = true
 	}
 	hinted := func(hint string) bool {
-		for i := range len(hint) {
-			if !present[hint[i]] {
+		for i := 1; i < len(hint); i++ {
+			if !present[pair(hint, i)] {
 				return false
 			}
 		}

@@ -17,7 +17,7 @@ type table struct {
 	roles     []role // of the columns of a W3C log
 	path      []byte // the kind of a Zeek log
 	lists     []bool // the columns of a Zeek log that hold several values
-	header    string // the line that names a CSV file's columns
+	header    string // the line that names the columns, of a CSV file or a W3C log
 	titles    int64  // the lines above it
 	// credentials are the columns that hold passwords, keys or cookies.
 	credentials []string
@@ -56,6 +56,9 @@ func (t *table) zone() string {
 // directive returns the table after a header line that starts with "#", and
 // false if the line is not one.
 func (t *table) directive(line []byte) (*table, bool) {
+	if t != nil && t.header == string(line) { // a server writes it again at each start
+		return t, true
+	}
 	words := strings.Fields(string(line))
 	var next table
 	if t != nil {
@@ -63,7 +66,7 @@ func (t *table) directive(line []byte) (*table, bool) {
 	}
 	switch words[0] {
 	case "#Fields:":
-		next = table{format: W3C, separator: ' ', columns: words[1:]}
+		next = table{format: W3C, separator: ' ', columns: words[1:], header: string(line)}
 		for _, name := range next.columns {
 			next.roles = append(next.roles, roleOf("", name))
 		}
