@@ -115,6 +115,12 @@ func unquoted(s string, f span) (_ span, quoted bool) {
 	return span{f.start, f.start + len(strings.TrimRight(f.of(s), ".,;:)"))}, false
 }
 
+// goesOn reports a word with which a sentence goes on, where a command would have a
+// credential: "set API_KEY to a valid key".
+func goesOn(s string, f span) bool {
+	return f.start > 0 && s[f.start-1] == ' ' && strings.HasPrefix(s[f.end:], " ") && wordSets().links[f.of(s)]
+}
+
 // isRemark reports whether a word says something about a password, and is not one.
 func isRemark(word string) bool {
 	if word = strings.TrimRight(word, "!?"); generated(word) {

@@ -114,7 +114,7 @@ func find(s string) []span {
 func findPlain(s string) []span {
 	lower := strings.ToLower(s)
 	return slices.DeleteFunc(slices.Concat(assignments(s), matches(s, lower), afterBareName(s), commands(s, 0), keyLines(s, lower)), func(f span) bool {
-		return f.start >= f.end || masked(s, f)
+		return f.start >= f.end || masked(s, f) || goesOn(s, f)
 	})
 }
 

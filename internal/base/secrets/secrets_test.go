@@ -71,6 +71,7 @@ func TestMaskRemovesOnlyTheCredential(t *testing.T) {
 func TestMaskKeepsEvidence(t *testing.T) {
 	for _, in := range []string{
 		"Failed password for root from 203.0.113.9 port 22 ssh2",
+		"refused; set OPENAI_API_KEY to a valid key", "set DB_PASSWORD in the environment", "export GITHUB_TOKEN and try again",
 		"bob : TTY=pts/0 ; PWD=/home/x ; USER=root ; COMMAND=/usr/bin/passwd bob", "OLDPWD=/tmp",
 		"cat: /etc/passwd: Input/output error", "GET /?f=../../etc/passwd%3A0", "passwd: password updated successfully",
 		"bob ALL=(ALL) NOPASSWD:/usr/bin/python3", "pam_unix(passwd:chauthtok): password changed for bob",
