@@ -111,7 +111,7 @@ func (r *run) step(ctx context.Context) error {
 		return err
 	}
 	if result.Status != transcripts.Pass {
-		return r.fail(transcripts.CodeNotVerified, fmt.Sprintf("the artifact of step %s did not pass: %s", r.state.Step, objections(result)))
+		return r.fail(transcripts.CodeNotVerified, fmt.Sprintf("the artifact of step %s failed verification: %s", r.state.Step, objections(result)))
 	}
 	return r.append(r.onward(offer.Again))
 }

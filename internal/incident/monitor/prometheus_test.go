@@ -105,29 +105,14 @@ func TestRealPrometheus(t *testing.T) {
 		checkMeasured(t, all)
 	})
 
-	t.Run("a metric that no query knows", func(t *testing.T) {
-		var got []string
-		for _, found := range read(t, `namespace="other",job="mailer"`, now.Add(-time.Minute), now) {
-			for _, s := range found {
-				got = append(got, fmt.Sprint(s.Metric, "=", math.Round(s.Points[0].Value*1000)/1000))
+	t.Run("metrics that no query knows", func(t *testing.T) {
+		for job, want := range map[string]string{
+			"mailer":  "mailer mail_queue_length=12, mailer mail_send_duration_seconds_mean=2, mailer mail_send_error_ratio=0.25, mailer mail_send_request_rate=4",
+			"traefik": "traefik>web traefik_service_error_ratio=0.25, traefik>web traefik_service_request_rate=8",
+		} {
+			if got := firstValues(read(t, `namespace="other",job="`+job+`"`, now.Add(-time.Minute), now)); got != want {
+				t.Errorf("got %q, want %q", got, want)
 			}
-		}
-		slices.Sort(got)
-		if want := "mail_queue_length=12 mail_send_duration_seconds_mean=2 mail_send_error_ratio=0.25 mail_send_request_rate=4"; strings.Join(got, " ") != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
-	})
-
-	t.Run("a proxy's series of a backend", func(t *testing.T) {
-		var got []string
-		for _, found := range read(t, `namespace="other",job="traefik"`, now.Add(-time.Minute), now) {
-			for _, s := range found {
-				got = append(got, fmt.Sprint(metrics.CallerOf(s), ">", s.Labels["service"], " ", s.Metric, "=", math.Round(s.Points[0].Value*1000)/1000))
-			}
-		}
-		slices.Sort(got)
-		if want := "traefik>web traefik_service_error_ratio=0.25, traefik>web traefik_service_request_rate=8"; strings.Join(got, ", ") != want {
-			t.Errorf("got %q, want %q", got, want)
 		}
 	})
 
@@ -145,6 +130,19 @@ func TestRealPrometheus(t *testing.T) {
 	t.Run("mistakes", func(t *testing.T) {
 		checkMistakes(t, server, shop.Start, now)
 	})
+}
+
+// firstValues lists each series, after its caller if it has one.
+func firstValues(all map[string][]metrics.Series) string {
+	var got []string
+	for _, found := range all {
+		for _, s := range found {
+			whose := strings.TrimPrefix(metrics.CallerOf(s)+">"+s.Labels["service"], ">")
+			got = append(got, fmt.Sprint(whose, " ", s.Metric, "=", math.Round(s.Points[0].Value*1000)/1000))
+		}
+	}
+	slices.Sort(got)
+	return strings.Join(got, ", ")
 }
 
 func checkShop(t *testing.T, all map[string][]metrics.Series) {
