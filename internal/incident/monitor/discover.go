@@ -9,12 +9,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/incident/anomaly"
 	"github.com/casebook/casebook/internal/incident/metrics"
 )
 
 // maxDiscovered bounds the metrics that are read though no query names them.
-const maxDiscovered = 40
+const maxDiscovered = 60
 
 // A Survey says what to plan for.
 type Survey struct {
@@ -85,7 +86,7 @@ const (
 	timing   = "duration latency seconds milliseconds ms time"
 	requests = "request requests call calls response responses query queries job jobs task tasks message messages operation operations processed handled"
 	failing  = "error errors failure failures failed timeout timeouts rejected dropped exceptions"
-	loaded   = "queue backlog lag pending pool inflight flight waiting depth up"
+	loaded   = "queue backlog lag pending pool inflight flight waiting depth up reachable alive cpu memory rss heap fds handles descriptors"
 )
 
 // outcomeLabels are those that say how a request ended, best first.
@@ -101,36 +102,79 @@ func (p *Metrics) discover(ctx context.Context, s Survey, names []string, exists
 			covered[family(name)] = true
 		}
 	}
-	var alerted, others []string
+	var alerted, telling, counters []string
 	for _, name := range names {
 		asked := slices.ContainsFunc(s.Alerted, func(word string) bool { return family(word) == family(name) })
+		counter := strings.HasSuffix(name, "_total")
 		switch histogram := exists(family(name) + "_sum"); {
 		case covered[family(name)] || !syntax().name.MatchString(name) || strings.HasSuffix(name, "_created") || histogram && !strings.HasSuffix(name, "_count"):
 		case asked:
 			alerted = append(alerted, name)
-		case anomaly.Says(name, "bytes size"), slices.ContainsFunc(machinery, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
-		case histogram && anomaly.Says(name, timing), strings.HasSuffix(name, "_total") && anomaly.Says(name, requests+" "+failing),
+		case (counter || histogram) && anomaly.Says(name, "bytes size"), slices.ContainsFunc(machinery, func(prefix string) bool { return strings.HasPrefix(name, prefix) }):
+		case histogram && anomaly.Says(name, timing), counter && anomaly.Says(name, requests+" "+failing+" cpu"),
 			!histogram && anomaly.Says(name, loaded) && !anomaly.Says(name, "max limit capacity total"):
-			others = append(others, name)
+			telling = append(telling, name)
+		case counter && !anomaly.Says(name, timing): // of some work or other, which may fail
+			counters = append(counters, name)
 		}
 	}
-	chosen := slices.Concat(alerted, others)
+	chosen := slices.Concat(alerted, telling, counters)
 	made := make([][]Template, min(len(chosen), maxDiscovered))
 	var group errgroup.Group
 	group.SetLimit(AtOnce)
 	for i := range made {
 		group.Go(func() error {
-			ask := span(s.From, s.To)
-			ask.Set("match[]", chosen[i]+"{"+s.Matcher.String()+"}")
-			var labels []string
-			_, _ = p.ask(ctx, "api/v1/labels", ask, &labels) // without them it is read as one series for each service
-			made[i] = templatesFor(chosen[i], exists(family(chosen[i])+"_sum"), labels)
+			labels := p.labels(ctx, s, chosen[i], "")
+			made[i] = templatesFor(chosen[i], exists(family(chosen[i])+"_sum"), labels, p.failures(ctx, s, chosen[i], labels))
 			return nil
 		})
 	}
 	_ = group.Wait()
 	return slices.Concat(made...)
 }
+
+// labels returns those of a metric's series that meet any of the terms. If the server
+// does not say, the metric is read as one series for each service.
+func (p *Metrics) labels(ctx context.Context, s Survey, metric string, terms ...string) (names []string) {
+	ask := span(s.From, s.To)
+	for _, term := range terms {
+		ask.Add("match[]", metric+"{"+term+s.Matcher.String()+"}")
+	}
+	_, _ = p.ask(ctx, "api/v1/labels", ask, &names)
+	return names
+}
+
+// The values by which any label says that some work failed, and those by which one of outcomeLabels does too.
+const (
+	failedWords   = `err.*|.*error|fail.*|time.?out.*|unavailable|refused|deadline.*|exception|abort.*|dead.?letter.*`
+	failedOutcome = `5..|false|internal|dropped|retry|retried|` + failedWords
+)
+
+// targetLabels say where a series comes from, or which part of a distribution it is.
+var targetLabels = strings.Fields("__name__ job instance app service service_name namespace pod container node le quantile")
+
+// failures returns the terms that select a counter's failures, of which any may hold.
+// A label with an unusual name counts only if it has such a value.
+func (p *Metrics) failures(ctx context.Context, s Survey, metric string, labels []string) (terms []string) {
+	if i := slices.IndexFunc(outcomeLabels, func(l string) bool { return slices.Contains(labels, l) }); i >= 0 {
+		if strings.HasPrefix(outcomeLabels[i], "error") {
+			return []string{outcomeLabels[i] + `!~"|none|false",`}
+		}
+		return []string{outcomeLabels[i] + `=~"(?i)` + failedOutcome + `",`}
+	}
+	const most = 4
+	for _, label := range labels {
+		if !slices.Contains(targetLabels, label) && plainLabel().MatchString(label) && len(terms) < most && strings.HasSuffix(metric, "_total") {
+			terms = append(terms, label+`=~"(?i)`+failedWords+`",`)
+		}
+	}
+	if len(terms) == 0 || len(p.labels(ctx, s, metric, terms...)) == 0 {
+		return nil
+	}
+	return terms
+}
+
+var plainLabel = text.Pattern(`^[a-zA-Z]\w*$`)
 
 // family is the name that a histogram's series share.
 func family(name string) string {
@@ -145,7 +189,7 @@ const fewReplicas = " and on ($owner) count by ($owner) (up{$matcher}) > 1 <= 12
 
 // templatesFor reads a metric by its type: a histogram's mean, a counter's rate and
 // share of failures, a gauge's maximum.
-func templatesFor(name string, histogram bool, labels []string) (made []Template) {
+func templatesFor(name string, histogram bool, labels, failures []string) (made []Template) {
 	by := "$owner"
 	if i := slices.IndexFunc(metrics.PeerLabels, func(l string) bool { return slices.Contains(labels, l) }); i >= 0 {
 		by += ", server_port, net_peer_port, db_system, " + metrics.PeerLabels[i]
@@ -173,20 +217,30 @@ func templatesFor(name string, histogram bool, labels []string) (made []Template
 			}
 		}
 	case !strings.HasSuffix(name, "_total"):
-		add(name, "max by (%s) (%s{$matcher})", by, name)
+		worst := "max"
+		if anomaly.Says(name, "up reachable alive") {
+			worst = "min"
+		}
+		add(name, "%s by (%s) (%s{$matcher})", worst, by, name)
 		return made
-	case anomaly.Says(name, failing) || !anomaly.Says(name, requests):
+	case anomaly.Says(name, "cpu") && anomaly.Says(name, timing):
+		add("process_cpu_usage", "max by (%s) (%s)", by, rate(name, ""))
+		if made[0].Name, made[0].Unit = name, "cores"; anomaly.Says(name, "milliseconds ms") {
+			made[0].Unit = "millicores"
+		}
+		return made
+	case anomaly.Says(name, failing) || !anomaly.Says(name, requests) && len(failures) == 0:
 		add(strings.TrimSuffix(name, "_total")+"_rate", "sum by (%s) (%s)", by, rate(name, ""))
 		return made
 	}
 	stem := strings.Join(slices.DeleteFunc(anomaly.Words(name), func(word string) bool { return anomaly.Says(word, timing+" total count request requests") }), "_")
 	add(stem+"_request_rate", "sum by (%s) (%s)", by, rate(name, ""))
-	if i := slices.IndexFunc(outcomeLabels, func(l string) bool { return slices.Contains(labels, l) }); i >= 0 {
-		failed := outcomeLabels[i] + `=~"(?i)5..|err.*|.*error|fail.*|false|time.?out.*|unavailable|internal|refused|deadline.*|exception",`
-		if strings.HasPrefix(outcomeLabels[i], "error") {
-			failed = outcomeLabels[i] + `!~"|none|false",`
+	if len(failures) > 0 {
+		var failed strings.Builder
+		for _, term := range failures {
+			failed.WriteString(rate(name, term) + " or ")
 		}
-		addEach(stem+"_error_ratio", "sum by (%s) (%s or 0 * %s) / sum by (%[1]s) (%[3]s)", rate(name, failed), rate(name, ""))
+		addEach(stem+"_error_ratio", "sum by (%s) (%s0 * %s) / sum by (%[1]s) (%[3]s)", failed.String(), rate(name, ""))
 	}
 	return made
 }

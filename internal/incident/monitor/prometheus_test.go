@@ -108,6 +108,7 @@ func TestRealPrometheus(t *testing.T) {
 	t.Run("metrics that no query knows", func(t *testing.T) {
 		for job, want := range map[string]string{
 			"mailer":  "mailer mail_queue_length=12, mailer mail_send_duration_seconds_mean=2, mailer mail_send_error_ratio=0.25, mailer mail_send_request_rate=4",
+			"sorter":  "sorter parcels_error_ratio=0.2, sorter parcels_request_rate=5",
 			"traefik": "traefik>web traefik_service_error_ratio=0.25, traefik>web traefik_service_request_rate=8",
 		} {
 			if got := firstValues(read(t, `namespace="other",job="`+job+`"`, now.Add(-time.Minute), now)); got != want {
