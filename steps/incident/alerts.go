@@ -22,7 +22,7 @@ var complaintWords = []struct {
 	{anomaly.Locks, "lock, locks, deadlock, deadlocks"},
 	{anomaly.Connections, "connections"},
 	{anomaly.Disk, "disk, filesystem"},
-	{anomaly.Saturation, "queue, backlog, saturated, saturation"},
+	{anomaly.Saturation, "queue, backlog, saturated, saturation, piling up"},
 	{anomaly.Restarts, "crash looping, crashlooping, crashloopbackoff"},
 	{anomaly.Down, "down, unreachable, not responding, not respond, not answering, not answer, disappeared"},
 	{anomaly.Latency, slowness},

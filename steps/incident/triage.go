@@ -41,7 +41,7 @@ func (a assessment) files(target calls.Target) []artifacts.File {
 const (
 	outage   = "outage, down, unavailable, unreachable, not responding, data loss"
 	failing  = outage + ", error, errors, fail, fails, failed, failing, failure, failures, 5xx, 500, 500s, 502, 503, 504, availability, crash, crashing, restart, restarts, restarting, cannot, unable, broken"
-	slowness = "slow, slowly, slower, slowness, latency, timeout, timeouts, timing out, time out, delay, delayed, lag, p95, p99"
+	slowness = "slow, slowly, slower, slowness, latency, timeout, timeouts, timing out, time out, delay, delayed, lag, stale, out of date, p95, p99"
 )
 
 func triage(s *runtime.Scope) (assessment, error) {

@@ -52,6 +52,11 @@ func TestClientsAndServersAreReadInTheirOwnWords(t *testing.T) {
 			web:   `ERROR connection to server at "orders-db" (192.0.2.5), port 5432 failed: Connection refused`,
 			label: "service_down", cause: "orders-db", proposal: "Start orders-db",
 		},
+		"Ruby's host": {
+			web:   `ERROR Net::OpenTimeout: execution expired, connect(2) for "rates.example" port 443`,
+			label: "dependency_failure", cause: "rates.example",
+		},
+		"a failure with no level": {web: "could not render the invoice", label: "application_error", cause: "web"},
 		"an address in a nested field": {
 			others: files{"web.log": jsonLogOf(`"level":30,"msg":"served"`,
 				`"level":50,"msg":"request errored","err":{"message":"aborted","config":{"url":"http://ledger.example:7000/v1"}}`)},

@@ -124,7 +124,7 @@ func likeliestFirst(a, b *Hypothesis) int { return cmp.Compare(b.Probability, a.
 // latency alone explain the rest, so would something out of view behind them, and more
 // so if the subject's own calls are in trouble.
 func (h *Hypothesis) ceiling() float64 {
-	const symptomsAlone, withTroubledCalls = 0.9, 0.6
+	const symptomsAlone, withTroubledCalls = 0.9, 0.4
 	if h.Features[Origin]+h.Features[Changed] > 0 {
 		return 1
 	}

@@ -196,6 +196,7 @@ func (s *system) contradict(h *Hypothesis) {
 	}
 	s.contradictByPage(h)
 	switch {
+	case h.kind.where == callsByIt && shown.Replica != "": // the other replicas' calls succeed
 	case h.kind.where == callsByIt && shown.Symptom == anomaly.Failures && shown.on != nil:
 		// It predicts a callee that is well.
 		share, _ := shown.on.wellness(shown.predictsOfCallee())

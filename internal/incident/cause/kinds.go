@@ -123,18 +123,24 @@ func (k *kind) passes(symptom anomaly.Symptom) float64 {
 	return 0
 }
 
+// soleReplica names the replica that alone shows the trouble, in itself or in its calls, if one does.
+func (h *Hypothesis) soleReplica() string {
+	for _, o := range h.Shows {
+		its := o.from == h.component || o.from == nil && o.on == h.component
+		if its && o.Replica != "" && o.weight() >= convincing && (o.Symptom == h.Shows[0].Symptom || slices.Contains(harm, o.Symptom)) {
+			return o.Replica
+		}
+	}
+	return ""
+}
+
 // refine names the fault more exactly. It changes no probability.
 func (s *system) refine(h *Hypothesis) {
 	c, shown := h.component, h.Shows[0]
 	if len(s.paged) > 0 {
 		h.Route = s.route(s.paged[0], c)
 	}
-	for _, o := range h.Shows {
-		if o.on == c && o.from == nil && o.Replica != "" && o.weight() >= convincing && (o.Symptom == shown.Symptom || slices.Contains(harm, o.Symptom)) {
-			h.Replica = o.Replica
-			break
-		}
-	}
+	h.Replica = h.soleReplica()
 	if down := c.shows(anomaly.Down); down != nil && down.weight() >= convincing && down.Replica == "" && shown.from != nil && h.Fault == ServiceDegradation {
 		h.Fault = Down // which is why the calls to it fail
 		h.restsOn(*down)
@@ -161,7 +167,7 @@ func (s *system) refine(h *Hypothesis) {
 	case restarts != nil && restarts.weight() >= convincing && shown.from == nil && (h.Fault == ApplicationError || h.Fault == Down):
 		h.Fault = CrashLoop
 		h.restsOn(*restarts)
-	case h.Replica != "" && (vague || h.Fault == Down):
+	case h.Replica != "" && (vague || h.Fault == Down || h.Fault == Misconfiguration):
 		h.Fault = BadReplica
 	case short && resource.Strength >= 4 && vague && h.Fault != ApplicationError:
 		h.Fault = ResourceExhaustion
@@ -192,21 +198,28 @@ func (h *Hypothesis) restsOn(o Observation) {
 // surge returns a rise in a component's traffic that came from outside. One that its
 // callers' own traffic does not share is their retries.
 func (s *system) surge(c *component) *Observation {
-	doubled := func(c *component) *Observation {
-		if o := c.shows(anomaly.TrafficSurge); o != nil && o.Series.Growth >= 2 && o.weight() >= convincing {
-			return o
+	if c.backlog() != nil && c.doubled() == nil { // its producers need not be known
+		if i := slices.IndexFunc(s.components, func(other *component) bool { return other.doubled() != nil }); i >= 0 {
+			return s.components[i].doubled()
 		}
-		return nil
 	}
 	if c.shows(anomaly.TrafficSurge, anomaly.TrafficDrop) == nil && !c.isHealthy(anomaly.TrafficDrop) { // its own is not measured
 		for _, call := range c.callers {
-			if o := doubled(call.from); o != nil && c.shows(anomaly.Saturation, anomaly.Connections) != nil {
+			if o := call.from.doubled(); o != nil && c.shows(anomaly.Saturation, anomaly.Connections) != nil {
 				return o
 			}
 		}
 	}
-	if len(c.callers) > 0 && !slices.ContainsFunc(c.callers, func(call Call) bool { return doubled(call.from) != nil || !call.from.isHealthy(anomaly.TrafficDrop) }) {
+	if len(c.callers) > 0 && !slices.ContainsFunc(c.callers, func(call Call) bool { return call.from.doubled() != nil || !call.from.isHealthy(anomaly.TrafficDrop) }) {
 		return nil
 	}
-	return doubled(c)
+	return c.doubled()
+}
+
+// doubled returns the observation that its traffic has at least doubled, or nil.
+func (c *component) doubled() *Observation {
+	if o := c.shows(anomaly.TrafficSurge); o != nil && o.Series.Growth >= 2 && o.weight() >= convincing {
+		return o
+	}
+	return nil
 }

@@ -106,9 +106,11 @@ func newSystem(e Evidence) *system {
 			s.connect(from, s.resolve(from, *call.Peer), call.Evidence, false)
 		}
 	}
-	for _, sign := range e.Signs {
-		if sign.Peer != nil {
-			s.observe(sign)
+	for _, unnamed := range []bool{false, true} { // a call that names its peer tells what one that does not means
+		for _, sign := range e.Signs {
+			if sign.Peer != nil && (*sign.Peer == anomaly.Peer{}) == unnamed {
+				s.observe(sign)
+			}
 		}
 	}
 	for _, name := range e.Paged {
@@ -184,6 +186,10 @@ func (s *system) observe(sign anomaly.Sign) {
 	switch {
 	case sign.Source == anomaly.Page && (o.on.isHealthy(sign.Symptom) || o.on.shows(sign.Symptom) != nil):
 		return // the measurements know better than the alert
+	case sign.Kind == string(anomaly.SurgingPattern) && o.on.doubled() != nil:
+		return // more requests bring more of the usual errors
+	case sign.Peer != nil && *sign.Peer == anomaly.Peer{}:
+		o.from, o.on = o.on, o.on.soleFailingCallee()
 	case sign.Peer != nil:
 		o.from, o.on = o.on, s.resolve(o.on, *sign.Peer)
 	case sign.Caller != "":
@@ -204,6 +210,20 @@ func (s *system) observe(sign anomaly.Sign) {
 		o.on.incoming = insert(o.on.incoming, o)
 		s.connect(o.from, o.on, sign.Evidence[0], false)
 	}
+}
+
+// soleFailingCallee returns the one component to which its calls are known to fail, or nil.
+func (c *component) soleFailingCallee() (callee *component) {
+	for _, o := range c.outgoing {
+		switch {
+		case o.Symptom != anomaly.Failures || o.weight() < convincing || o.on == callee:
+		case callee != nil || o.on == nil:
+			return nil
+		default:
+			callee = o.on
+		}
+	}
+	return callee
 }
 
 // pools reports whether a component pools the connections to another.

@@ -4,13 +4,13 @@ package cause
 
 // Fitted are the weights that were fitted to every system that we have data of.
 var Fitted = Weights{
-	Strength:     4.70,
-	Origin:       4.35,
-	Explains:     8.19,
-	Paged:        3.41,
-	Changed:      3.01,
-	Victim:       -4.61,
-	Outward:      -3.54,
-	Contradicted: -3.44,
-	Prior:        -5.03,
+	Strength:     4.64,
+	Origin:       4.43,
+	Explains:     8.24,
+	Paged:        3.49,
+	Changed:      3.00,
+	Victim:       -4.64,
+	Outward:      -3.55,
+	Contradicted: -3.42,
+	Prior:        -5.01,
 }

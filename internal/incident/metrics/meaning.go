@@ -42,9 +42,9 @@ var vocabulary = []struct {
 	words string
 }{
 	{Errors, "error errors err errs fail failed failure failures fault faults 5xx exceptions timeouts restarts dropped rejected"},
-	{Success, "availability available success successful uptime up ready healthy apdex"},
-	{Latency, "latency latencies duration delay lag rtt elapsed responsetime"},
-	{Saturation, "cpu memory mem heap rss disk load queue backlog saturation utilization utilisation usage throttled connections pool inflight flight inprogress pending waiting depth lock locks deadlocks evictions"},
+	{Success, "availability available success successful uptime up ready healthy reachable alive apdex"},
+	{Latency, "latency latencies duration delay lag age staleness rtt elapsed responsetime"},
+	{Saturation, "cpu memory mem heap rss disk load queue backlog saturation utilization utilisation usage throttled connections pool inflight flight inprogress pending waiting depth fds handles descriptors lock locks deadlocks evictions"},
 	{Latency, "p50 p75 p90 p95 p99 p999 time ms milliseconds seconds"},
 	{Traffic, "request requests req rps qps throughput traffic calls hits"},
 }

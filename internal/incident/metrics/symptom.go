@@ -11,7 +11,7 @@ import (
 // symptom says what a move of the series in its bad direction shows.
 func (t *track) symptom(rose bool) anomaly.Symptom {
 	switch {
-	case t.kind == Success && t.says("up ready") && t.peer == nil:
+	case t.kind == Success && t.says("up ready reachable alive") && t.peer == nil:
 		return anomaly.Down
 	case t.kind == Errors && t.says("restarts restart oom start"):
 		return anomaly.Restarts
@@ -68,6 +68,9 @@ func (t *track) outbound(own anomaly.Technology) *anomaly.Peer {
 	return &peer
 }
 
+// ofOneReplica reports a series that a query made for each replica, beside one for the whole service.
+func (t *track) ofOneReplica() bool { return strings.HasPrefix(t.Metric, "replica_") }
+
 // unit is that of the series, as given or as its name ends.
 func (t *track) unit() string {
 	_, named := cutUnit(strings.TrimSuffix(t.Metric, "_total"))
@@ -88,8 +91,8 @@ func (t *track) full() float64 {
 // The size of some units in seconds, cores and mebibytes.
 var (
 	seconds   = map[string]float64{"s": 1, "ms": 1e-3}
-	cores     = map[string]float64{"cores": 1, "s": 1, "millicores": 1e-3}
-	mebibytes = map[string]float64{"MiB": 1, "B": 1.0 / (1 << 20)}
+	cores     = map[string]float64{"cores": 1, "s": 1, "millicores": 1e-3, "ms": 1e-3}
+	mebibytes = map[string]float64{"MiB": 1, "KiB": 1.0 / (1 << 10), "B": 1.0 / (1 << 20)}
 )
 
 // maxStrength is the most that a series can show.
@@ -111,7 +114,9 @@ func (m move) effect() float64 {
 	case anomaly.Down:
 		return 3 + 4*added/from
 	case anomaly.Failures:
-		if full > 0 {
+		if full > 0 && (m.Recurring || m.ofOneReplica()) { // a stray error is a few percent of a quiet minute
+			return above(added/full, 0.1, 1.3)
+		} else if full > 0 {
 			return max(above(added/full, 0.01, 0.7), anomaly.Convincing)
 		}
 		return min(above(factor, 2, 1.5), 5)
@@ -158,7 +163,7 @@ func (m move) strength() float64 {
 	} else if sure > beyondDoubt {
 		sure = beyondDoubt + (sure-beyondDoubt)*0.75
 	}
-	if m.symptom == anomaly.Latency && strings.HasPrefix(m.Metric, "replica_") {
+	if m.symptom == anomaly.Latency && m.ofOneReplica() {
 		sure-- // one of several is likelier to move by chance
 	}
 	return math.Round(100*max(min(sure, m.effect(), maxStrength), 0)) / 100

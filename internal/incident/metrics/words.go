@@ -78,7 +78,7 @@ func (t *track) quantity(value float64) string {
 func cutUnit(name string) (rest, unit string) {
 	for _, u := range [][2]string{
 		{"_seconds", "s"}, {"_ms", "ms"}, {"_milliseconds", "ms"}, {"_percent", "%"}, {"_pct", "%"}, {"_bytes", "B"},
-		{"_mebibytes", "MiB"}, {"_millicores", "millicores"}, {"_cores", "cores"},
+		{"_mebibytes", "MiB"}, {"_mb", "MiB"}, {"_kb", "KiB"}, {"_kilobytes", "KiB"}, {"_s", "s"}, {"_millicores", "millicores"}, {"_cores", "cores"},
 		{" (s)", "s"}, {" (ms)", "ms"}, {" (%)", "%"},
 	} {
 		if rest, ok := strings.CutSuffix(name, u[0]); ok {

@@ -19,7 +19,7 @@ func (c *corpus) shutdowns(w onset.Window) (found []anomaly.Anomaly) {
 		line, last := c.timelines[t.service], t.hits[len(t.hits)-1]
 		if at := line[last]; len(line)-last <= lastWords && w.Holds(at) && end-line[len(line)-1] > 2*beat && at != untimed {
 			s := t.sampleFrom(at)
-			stops := stopping().MatchString(s.text) && !strings.Contains(s.text, "was shut down")
+			stops := stopping().MatchString(s.text) && !ofAPart().MatchString(s.text) && !c.outlives(t)
 			if (stops || last == len(line)-1 && c.dies(t, s.text)) && !c.startsAfter(t.service, last) {
 				a, words := cite(s, at)
 				a.Service, a.Kind, a.Symptom, a.Strength = t.service, anomaly.NewPattern, anomaly.Down, strength
@@ -37,6 +37,13 @@ func (c *corpus) dies(t *template, entry string) bool {
 	own := c.technology[t.service]
 	symptom, outbound, _ := t.meaning(own, entry)
 	return len(t.hits) == 1 && !outbound && (symptom == anomaly.Memory || t.level == fatal && own.Role != anomaly.Datastore)
+}
+
+// outlives reports whether a program has gone on as before after one of t's entries, without starting again.
+func (c *corpus) outlives(t *template) bool {
+	const lastWords = 20 // how many entries a program may write as it stops
+	line, first, last := c.timelines[t.service], t.hits[0], t.hits[len(t.hits)-1]
+	return (len(line)-first > lastWords || line[last]-line[first] > beat) && !c.startsAfter(t.service, first)
 }
 
 // startsAfter reports whether a log says, after its entry of that number, that its program starts.

@@ -67,13 +67,15 @@ var (
 	// starting and stopping match what programs say as they do.
 	starting = text.Pattern(`(?i)\b(?:starting|started|listening|ready (?:for|to accept) connections)\b`)
 	stopping = text.Pattern(`(?i)\b(?:shut ?down|shutting down|ready to exit|exiting|received sig(?:term|int|quit)|terminated)\b`)
+	// ofAPart matches a line about the end of a job, a connection or an earlier run, and not of the program.
+	ofAPart = text.Pattern(`(?i)was shut down|\b(?:background|child|job|task|thread|connection|session|client|rewrite|saving|autovacuum)\b|with success|successfully`)
 	// listens matches the port on which a program says that it listens.
-	listens = text.Pattern(`(?i)(?:\bport[ =:"]+|(?:listen\w*|running|serving|addr(?:ess)?)\W+(?:on|at)?\W*(?:https?://)?[\w.\[\]:-]*:)(\d{2,5})\b`)
+	listens = text.Pattern(`(?i)(?:\bport[ =:"]+|(?:listen\w*(?: for [a-z ]+?)?|running|serving|addr(?:ess)?)\W+(?:on|at)?\W*(?:https?://)?[\w.\[\]:-]*:)(\d{2,5})\b`)
 	// address matches a host and a port, and site a URL's host that has no port.
 	address = text.Pattern(`\b((?:\d{1,3}\.){3}\d{1,3}|[a-zA-Z][\w-]*(?:\.[\w-]+)*):(\d{2,5})\b`)
 	site    = text.Pattern(`https?://([a-zA-Z][\w-]*(?:\.[\w-]+)+)`)
-	// spelledOut matches a host and a port that stand apart, as urllib3, libpq, curl and Java write them.
-	spelledOut = text.Pattern(`(?:\bhost ?[=:] ?['"]?|server at "|\bto )([a-zA-Z][\w.-]*|(?:\d{1,3}\.){3}\d{1,3})` +
+	// spelledOut matches a host and a port that stand apart, as urllib3, libpq, curl, Ruby and Java write them.
+	spelledOut = text.Pattern(`(?:\bhost ?[=:] ?['"]?|\b(?:at|for) "|\bto )([a-zA-Z][\w.-]*|(?:\d{1,3}\.){3}\d{1,3})` +
 		`(?:['"]?(?: \([^)]*\))?,? port ?[=: ] ?|/(?:<unresolved>|[\d.]+):)(\d{2,5})\b`)
 )
 

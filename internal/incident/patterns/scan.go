@@ -95,7 +95,7 @@ func (s *scanner) scan(text []byte, stated level) tone {
 			words++
 		}
 		if words <= routineWords && !found.alarmed {
-			found.alarmed = alarming(word) && !s.isSetting(i)
+			found.alarmed = alarming(word) && !s.isSetting(i) || s.couldNot(i)
 		}
 	}
 	if found.level == unstated && (exception().Match(text) || opensTraceback(text) || bytes.HasPrefix(text, []byte("HTTP 5"))) {
@@ -151,6 +151,12 @@ func (s *scanner) idAt(i int) (idKind, int) {
 		}
 	}
 	return noID, 0
+}
+
+// couldNot reports whether word i begins "could not" or "couldn't".
+func (s *scanner) couldNot(i int) bool {
+	lower := func(i int) []byte { return s.lower[s.tokens[i].from:s.tokens[i].to] }
+	return string(lower(i)) == "couldn" || string(lower(i)) == "could" && i+1 < len(s.tokens) && string(lower(i+1)) == "not"
 }
 
 // isSetting reports whether word i only names a value, as in timeout=30 or

@@ -55,7 +55,7 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 	}
 	began := times[change.Start]
 	confidence := change.Confidence()
-	if t.level == fatal && change.Earlier == 0 {
+	if t.level == fatal && change.Earlier == 0 && !c.outlives(t) { // Rails and Postgres call a failed request fatal
 		confidence = max(confidence, lastWords)
 	}
 	usual := max(change.Before(), c.habit(family, began-gap))
@@ -63,6 +63,9 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 	a, words := cite(t.sampleFrom(latest), latest)
 	a.Strength = t.weight() * confidence * max(0, 1-usual/change.After())
 	a.Count, a.Last = len(change.Hits), time.Unix(0, times[t.hits[len(t.hits)-1]]).UTC()
+	if t.level != fatal || c.outlives(t) {
+		a.Strength *= c.persistence(w, t)
+	}
 	count := howOften(len(change.Hits))
 	if change.Earlier == 0 {
 		a.Kind, a.What = anomaly.NewPattern, fmt.Sprintf("logged %s %s, and nowhere earlier in its log", words, count)
@@ -71,6 +74,16 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 		a.What = fmt.Sprintf("logged %s %s, %.0f times its earlier share of the log", words, count, change.After()/change.Before())
 	}
 	return a
+}
+
+// persistence is low for trouble that was over well before the page, in a log that went on.
+func (c *corpus) persistence(w onset.Window, t *template) float64 {
+	const over = 0.4
+	line := c.timelines[t.service]
+	if last := line[t.hits[len(t.hits)-1]]; w.Precedes(last) && !w.Precedes(line[len(line)-1]) {
+		return over
+	}
+	return 1
 }
 
 // maxFamily is the most templates that are searched for a habit.
@@ -109,6 +122,8 @@ func (c *corpus) standing(w onset.Window, t *template, family []*template) anoma
 		c.technology[t.service].Role == anomaly.Datastore && (named == anomaly.Locks || named == anomaly.Connections) && n >= recurring:
 		// A query that takes seconds needs no baseline, nor does a datastore that turns its clients away. It logs little else.
 		a.Strength = min(t.weight(), tone{level: failure}.weight()) * n / (n + 2)
+	case first != untimed && w.Precedes(first+int64(2*time.Minute)):
+		return anomaly.Anomaly{} // it was there well before, so a rise would have shown
 	case t.level == fatal:
 		a.Strength = lead
 	}

@@ -73,7 +73,7 @@ var failedCall = text.Pattern(`(?i)` + strings.Join([]string{
 	`http\w*(?:error|request)exception|feignexception|webclient\w*exception|\bhttperror\b`,
 	`\b(?:calls?|requests?) to \S+ (?:failed|timed out)|\b(?:error|failed|timeout) calling\b|\bis down\b|no server available`,
 	`\b5\d\d from\b|(?:invalid|bad) connection|link failure|server has gone away|lost connection|\bEOF\b|https?://\S+.*\b5\d\d\b|\btimed out\b`,
-	`timeout (?:of \S+ )?exceeded|(?:read|connect|socket)timeout|max retries|\b5\d\d .*\bhttps?://`,
+	`timeout (?:of \S+ )?exceeded|(?:read|connect|socket|open)timeout|timeout(?:::)?(?:error|exception)|execution expired|max retries|\b5\d\d .*\bhttps?://`,
 	`https?://\S+.*\b429\b|\b429\b.*https?://`,
 }, "|"))
 

@@ -15,6 +15,8 @@ const (
 	// lookBack and lookAhead bound the onset, either side of the page.
 	lookBack  = 30 * time.Minute
 	lookAhead = 5 * time.Minute
+	// lateness is how long an alert may take to fire, with its rates and its waiting.
+	lateness = 90 * time.Second
 
 	// chance is the evidence that the best of many moments reaches by luck, and
 	// halfSure the further evidence that makes the confidence one half.
@@ -33,6 +35,7 @@ var horizons = []time.Duration{3 * time.Minute, 10 * time.Minute, 30 * time.Minu
 // A Window bounds the search. Its times, like all here, are Unix nanoseconds.
 type Window struct {
 	earliest, latest int64
+	current          int64 // from when an event is as recent as the page
 	ends             []int64
 }
 
@@ -40,9 +43,9 @@ type Window struct {
 // any time, and must last to the end of the evidence.
 func Around(paged time.Time) Window {
 	if paged.IsZero() {
-		return Window{math.MinInt64, math.MaxInt64, []int64{math.MaxInt64 - 1}}
+		return Window{math.MinInt64, math.MaxInt64, math.MinInt64, []int64{math.MaxInt64 - 1}}
 	}
-	w := Window{earliest: paged.Add(-lookBack).UnixNano(), latest: paged.Add(lookAhead).UnixNano()}
+	w := Window{earliest: paged.Add(-lookBack).UnixNano(), latest: paged.Add(lookAhead).UnixNano(), current: paged.Add(-lateness).UnixNano()}
 	for _, h := range horizons {
 		w.ends = append(w.ends, paged.Add(h).UnixNano())
 	}
@@ -53,6 +56,9 @@ func Around(paged time.Time) Window {
 func (w Window) Holds(t int64) bool {
 	return w.earliest <= t && t <= w.ends[len(w.ends)-1]
 }
+
+// Precedes reports whether an event at t was over before the page could have been about it.
+func (w Window) Precedes(t int64) bool { return t < w.current }
 
 // An Extent is the first and last of some times. It is zero while there are none.
 type Extent struct{ First, Last time.Time }
