@@ -73,7 +73,7 @@ func TestAGroupIsOneCaseUntilItResolves(t *testing.T) {
 		t.Errorf("one of its groups still fires, but it has the notes %s", notes)
 	}
 	expect("resolved", group("b", demoStart, "Errors payments resolved"))
-	s.noted(id, "could not be looked for again: there is no fresh evidence")
+	s.noted(id, "could not be looked for again: there is no fresh evidence: the server's operator can connect Prometheus")
 	<-messages
 	<-messages
 	b.contains(<-messages, `"type":"resolved"`, id)

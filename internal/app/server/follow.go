@@ -10,6 +10,7 @@ import (
 
 	"github.com/casebook/casebook/internal/app/delivery"
 	"github.com/casebook/casebook/internal/app/desk"
+	"github.com/casebook/casebook/internal/app/server/console"
 	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/store/groups"
 	"github.com/casebook/casebook/internal/store/inputs"
@@ -216,7 +217,7 @@ func (f *follower) recheck(ctx context.Context, state *sessions.SessionArtifactC
 			}
 			request, err := f.Desk.Incident.RecheckRequest(ctx, state)
 			if err != nil {
-				said = cmp.Or(said, "The alerts have resolved, but the symptoms could not be looked for again: "+err.Error()+".")
+				said = cmp.Or(said, "The alerts have resolved, but the symptoms could not be looked for again: "+console.Advice(err.Error())+".")
 				break
 			}
 			request = f.Desk.WithSettings(request)

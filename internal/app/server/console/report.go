@@ -63,6 +63,7 @@ var advice = strings.NewReplacer(
 	"compare the two with casebook diff", "compare the two",
 
 	// What only the server's operator can do.
+	"export it again and give --evidence, or give --prometheus, --loki, --jaeger or --kube", "the server's operator can connect Prometheus, Loki, Jaeger or a cluster",
 	"is not on the PATH; install", "is not on the server; its operator can install",
 	"none was given with --blocklist", "the server has none",
 	"install SigmaHQ's with casebook rules update, or give your own with --rules", "the server's operator can add Sigma rules for it",
