@@ -117,7 +117,6 @@ func (h Handoff) detail() []section {
 		{heading: "Suppressed", lines: h.suppressed()},
 		{heading: "Timeline", layout: typeset.Timeline, lines: h.timeline()},
 		{heading: "Earlier verdicts", lines: h.earlierVerdicts()},
-		{heading: "Earlier verdicts", lines: h.earlierVerdicts()},
 		{heading: "Background", lines: claims(h.Background)},
 		{heading: "The case", layout: typeset.Pairs, lines: h.facts()},
 		{heading: "Assumptions", lines: items(h.Assumptions)},
