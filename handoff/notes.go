@@ -49,7 +49,7 @@ var word = regexp.MustCompile(`\S+`)
 func (h Handoff) guardIndicators(note string, safe func(string) string) string {
 	var names []string
 	for _, i := range h.Indicators {
-		host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
+		host := indicator.HostOf(i.Type, i.Value)
 		names = append(names, strings.ToLower(cmp.Or(host, i.Value)))
 	}
 	return word.ReplaceAllStringFunc(note, func(w string) string {

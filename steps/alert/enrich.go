@@ -123,7 +123,7 @@ func indicatorsToLookUp(input Input, w scanResult) []artifacts.Indicator {
 // isVictims reports an indicator that names one of the user's own hosts, domains or
 // accounts. What the user's blocklist has is hostile all the same.
 func (w scanResult) isVictims(i digest.Indicator) bool {
-	host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
+	host := indicator.HostOf(i.Type, i.Value)
 	if addr, err := netip.ParseAddr(host); err == nil && (addr.IsLoopback() || addr.IsUnspecified()) && i.Role != digest.Mentioned {
 		return true
 	}

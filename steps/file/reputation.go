@@ -14,7 +14,7 @@ import (
 // worthAsking puts each link's host before it, since a registry knows only that.
 func worthAsking(acted []artifacts.Indicator) (subjects []artifacts.Indicator) {
 	for _, i := range acted {
-		host, err := indicator.Parse(indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host())
+		host, err := indicator.Parse(indicator.HostOf(i.Type, i.Value))
 		for _, subject := range []artifacts.Indicator{{Type: string(host.Type), Value: host.Value}, i} {
 			if (err == nil || subject == i) && !slices.Contains(subjects, subject) {
 				subjects = append(subjects, subject)

@@ -2,11 +2,11 @@ package activity
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/read/logs"
 )
 
@@ -62,9 +62,9 @@ func (c *Classifier) classifyByWords(r *logs.Record) Activity {
 
 // kindOfWords takes a name's parts, one on each line.
 func kindOfWords(parts string) Kind {
-	text := splitWords(parts)
+	words := splitWords(parts)
 	for _, line := range wordLines() {
-		if !slices.ContainsFunc(line.lists, func(l wordList) bool { return l.phrases.matches(text) == l.negated }) {
+		if !slices.ContainsFunc(line.lists, func(l wordList) bool { return l.phrases.matches(words) == l.negated }) {
 			if line.kind == routine {
 				break
 			}
@@ -74,12 +74,10 @@ func kindOfWords(parts string) Kind {
 	return ""
 }
 
-var wordSyntax = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`) })
-
 // splitWords turns "newAPIKey\n" into " new api key . ".
 func splitWords(parts string) string {
 	var words []string
-	for part := range strings.Lines(strings.ToLower(wordSyntax().ReplaceAllString(parts, "$1$3 $2$4"))) {
+	for part := range strings.Lines(strings.ToLower(text.SplitCamel(parts, ' '))) {
 		words = append(words, strings.FieldsFunc(part, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })...)
 		words = append(words, ".")
 	}
@@ -98,17 +96,17 @@ type wordList struct {
 }
 
 var wordLines = sync.OnceValue(func() []wordLine {
-	text, _ := files.ReadFile("words.txt")
-	lines, err := parseWords(string(text))
+	content, _ := files.ReadFile("words.txt")
+	lines, err := parseWords(string(content))
 	if err != nil { // a test parses it
 		panic(fmt.Sprintf("activity: words.txt: %v", err))
 	}
 	return lines
 })
 
-func parseWords(text string) (lines []wordLine, err error) {
+func parseWords(content string) (lines []wordLine, err error) {
 	lists := make(map[string]patterns)
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(content) {
 		columns := strings.Fields(line)
 		if len(columns) == 0 || line[0] == '#' {
 			continue

@@ -67,7 +67,7 @@ func (all *sessions) assign(e *Event) (s *session, guessed bool) {
 		return nil, false
 	case e.Type == Identity:
 		if e.Session != "" {
-			all.keyed(e, idKey(e), sessionIdle)
+			all.keyed(e, sessionKey(e.Host, e.Session), sessionIdle)
 		}
 		return nil, false
 	case e.Type == Logout:
@@ -105,7 +105,7 @@ func (all *sessions) nameUser(e *Event) {
 	}
 }
 
-func idKey(e *Event) string { return key(machine(e.Host), "session", e.Session) }
+func sessionKey(host, id string) string { return key(machine(host), "session", id) }
 
 func processKey(host, pid string) string { return key(machine(host), "process", pid) }
 
@@ -164,7 +164,7 @@ func (all *sessions) login(e *Event) *session {
 	for _, id := range []string{e.Session, e.Linked} {
 		if id != "" {
 			s.auditID = id
-			all.bind(key(machine(e.Host), "session", id), s)
+			all.bind(sessionKey(e.Host, id), s)
 		}
 	}
 	return s
@@ -226,10 +226,10 @@ func (all *sessions) lastActive(e *Event, fits func(*session) bool) (found *sess
 func (all *sessions) onHost(e *Event) *session {
 	switch {
 	case e.Session != "":
-		if s := all.live(idKey(e), e.Time, sessionIdle); s != nil {
+		if s := all.live(sessionKey(e.Host, e.Session), e.Time, sessionIdle); s != nil {
 			return s
 		}
-		return all.bind(idKey(e), cmp.Or(all.unnumbered(e), all.begin(e)))
+		return all.bind(sessionKey(e.Host, e.Session), cmp.Or(all.unnumbered(e), all.begin(e)))
 	case e.ParentPID != "":
 		if s := all.live(processKey(e.Host, e.ParentPID), e.Time, processIdle); s != nil {
 			return s

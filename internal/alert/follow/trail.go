@@ -204,7 +204,7 @@ func (t *trail) finish(own map[string]bool) Trail {
 	}
 	done.Indicators = nil
 	for _, i := range t.Indicators {
-		host := indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host()
+		host := indicator.HostOf(i.Type, i.Value)
 		told := slices.ContainsFunc(done.Indicators, func(other digest.Indicator) bool { return other.Value == i.Value })
 		if !told && !own[indicator.Registrable(strings.ToLower(host))] && !slices.Contains(t.Inside, host) && len(done.Indicators) < maxIndicators {
 			i.Quote.Text = masked(i.Quote.Text)

@@ -114,10 +114,8 @@ func Words(s string) []string {
 	return strings.FieldsFunc(strings.ToLower(s), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-var camelHump = text.Pattern(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
-
 // KeyWords is [Words] for a name that may be in camel case.
-func KeyWords(name string) []string { return Words(camelHump().ReplaceAllString(name, "$1$3 $2$4")) }
+func KeyWords(name string) []string { return Words(text.SplitCamel(name, ' ')) }
 
 func saysAny(said []string, list string) bool {
 	for word := range strings.FieldsSeq(list) {

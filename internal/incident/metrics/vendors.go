@@ -151,6 +151,4 @@ func useCommonNames(s *Series) {
 	}
 }
 
-var wordBreak = text.Pattern(`([a-z])([A-Z])|([A-Z])([A-Z][a-z])`)
-
-func splitWords(name string) string { return wordBreak().ReplaceAllString(name, "${1}${3}_${2}${4}") }
+func splitWords(name string) string { return text.SplitCamel(name, '_') }

@@ -58,6 +58,9 @@ func (i Indicator) Host() string {
 	return ""
 }
 
+// HostOf is [Indicator.Host] for one whose type is text, as a report has it.
+func HostOf(kind, value string) string { return Indicator{Type: Type(kind), Value: value}.Host() }
+
 // Addr returns the host of i, if that is an address.
 func (i Indicator) Addr() (netip.Addr, bool) {
 	addr, err := netip.ParseAddr(i.Host())

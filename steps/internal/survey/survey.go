@@ -3,9 +3,9 @@
 package survey
 
 import (
-	"regexp"
 	"slices"
 
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/threat/indicator"
 	"github.com/casebook/casebook/internal/threat/netscope"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -15,7 +15,7 @@ import (
 const maxOffers = 3
 
 // plainName admits only what is safe in a shell command.
-var plainName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+var plainName = text.Pattern(`^[a-z0-9][a-z0-9.-]*$`)
 
 // Offer adds a command for each of the first few domains that the suspects name. It
 // leaves out internal names and the user's own. The command is refused as it stands,
@@ -24,9 +24,9 @@ func Offer(r *artifacts.Recommendation, suspects []artifacts.Indicator, own []st
 	owned, _ := netscope.ParseOwn(own) // the runtime checked it when the session began
 	var domains []string
 	for _, i := range suspects {
-		domain := indicator.Registrable(indicator.Indicator{Type: indicator.Type(i.Type), Value: i.Value}.Host())
+		domain := indicator.Registrable(indicator.HostOf(i.Type, i.Value))
 		class, _ := netscope.Classify(domain, owned)
-		if plainName.MatchString(domain) && (class == netscope.Public || class == netscope.Documentation) && !slices.Contains(domains, domain) {
+		if plainName().MatchString(domain) && (class == netscope.Public || class == netscope.Documentation) && !slices.Contains(domains, domain) {
 			domains = append(domains, domain)
 		}
 	}
