@@ -90,7 +90,7 @@ type Rule struct {
 	Author string `json:"author,omitempty"`
 }
 
-// Suppressed counts the findings that one of the operator's suppressions quieted.
+// Suppressed counts the findings that one of the operator's suppressions covered.
 type Suppressed struct {
 	Signal  string    `json:"signal"`
 	Entity  string    `json:"entity"`

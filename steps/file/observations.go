@@ -54,7 +54,7 @@ func (o *observations) add(check string, seen calls.Observed, err error) []artif
 	return coverage
 }
 
-// gathered returns all that the steps so far have seen, less what the operator has quieted.
+// gathered returns all that the steps so far have seen, less what the operator has suppressed.
 func gathered(s *runtime.Scope, suppressor *runtime.Suppressor) observations {
 	id := runtime.Artifact[identity](s)
 	name := runtime.Input[Input](s).Sample.Name

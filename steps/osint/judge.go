@@ -38,7 +38,7 @@ func (j *judge) all() {
 	slices.SortStableFunc(j.findings, func(a, b artifacts.Finding) int { return cmp.Compare(b.Severity.Rank(), a.Severity.Rank()) })
 }
 
-// find reports a signal about a name or an address, unless the operator has quieted it.
+// find reports a signal about a name or an address, unless the operator has suppressed it.
 func (j *judge) find(signal string, severity artifacts.Severity, subject string, cited records, format string, args ...any) {
 	if j.suppressor.Suppresses(signal, subject, j.domain) {
 		return
