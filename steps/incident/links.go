@@ -77,10 +77,14 @@ func (r *reasoning) setApart() {
 		other.seen.Paged, other.seen.Start = []string{alert.Service}, cmp.Or(alert.StartedAt, r.seen.Start)
 		other.rankWithout(covered)
 		h := other.Prime()
-		if h == nil || other.links(h)[key(alert.Service)] == "" || h.Shows[0].Source == anomaly.Page {
+		if h == nil || h.Shows[0].Source == anomaly.Page {
 			continue
 		}
-		maps.Copy(apart, other.links(h))
+		links := other.links(h)
+		if links[key(alert.Service)] == "" {
+			continue
+		}
+		maps.Copy(apart, links)
 		r.separate = append(r.separate, artifacts.Finding{
 			Signal: "separate_fault", Entities: map[string]string{"service": h.Subject}, Evidence: h.Shows[0].Evidence,
 			Summary: fmt.Sprintf("The alert “%s” has a cause of its own. %s", alert.Title, other.name(h).Summary),

@@ -19,13 +19,15 @@ type replies struct {
 
 const severalFiles = 3
 
+var slashes = strings.NewReplacer("%2f", "/", "%5c", "/", `\`, "/")
+
 // add takes a request that was answered with success. Its values are the request and, for a file, the reply's size.
 func (r *replies) add(e *event) {
 	if len(e.values) < 2 || e.values[1] == "" || r.size != "" && r.size != e.values[1] {
 		r.varied = true
 		return
 	}
-	path := strings.NewReplacer("%2f", "/", "%5c", "/", `\`, "/").Replace(strings.ToLower(e.values[0]))
+	path := slashes.Replace(strings.ToLower(e.values[0]))
 	file, _, _ := strings.Cut(path[strings.LastIndexByte(path, '/')+1:], "%00")
 	if file, _, _ = strings.Cut(file, "?"); len(r.files) < severalFiles && !slices.Contains(r.files, file) {
 		r.files = append(r.files, file)

@@ -19,15 +19,19 @@ func (s *system) configure() {
 	var calls []Call
 	for _, setting := range s.Settings {
 		owner := s.ownerOf(setting)
-		if owner == nil || setting.Listens || s.listener(setting.Address) == owner {
+		if owner == nil || setting.Listens {
 			continue
 		}
-		callee := cmp.Or(s.listener(setting.Address), s.namedByKey(owner, setting), s.known(owner, anomaly.Peer{Address: setting.Address, Technology: setting.Technology}))
+		listener := s.listener(setting.Address)
+		if listener == owner {
+			continue
+		}
+		callee := cmp.Or(listener, s.namedByKey(owner, setting), s.known(owner, anomaly.Peer{Address: setting.Address, Technology: setting.Technology}))
 		if callee == nil {
 			s.unseen[setting.Address] = unseenName(setting.Keys)
 			continue
 		}
-		if s.listener(setting.Address) == nil && strings.Contains(setting.Address, ":") {
+		if listener == nil && strings.Contains(setting.Address, ":") {
 			callee.addresses = append(callee.addresses, setting.Address)
 		}
 		calls = append(calls, Call{Evidence: setting.Evidence, from: owner, to: callee})

@@ -55,7 +55,8 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 	}
 	began := times[change.Start]
 	confidence := change.Confidence()
-	if t.level == fatal && change.Earlier == 0 && !c.outlives(t) { // Rails and Postgres call a failed request fatal
+	deadly := t.level == fatal && !c.outlives(t) // Rails and Postgres call a failed request fatal
+	if deadly && change.Earlier == 0 {
 		confidence = max(confidence, lastWords)
 	}
 	usual := max(change.Before(), c.habit(family, began-gap))
@@ -63,7 +64,7 @@ func (c *corpus) surge(w onset.Window, t *template, family []*template) anomaly.
 	a, words := cite(t.sampleFrom(latest), latest)
 	a.Strength = t.weight() * confidence * max(0, 1-usual/change.After())
 	a.Count, a.Last = len(change.Hits), time.Unix(0, times[t.hits[len(t.hits)-1]]).UTC()
-	if t.level != fatal || c.outlives(t) {
+	if !deadly {
 		a.Strength *= c.persistence(w, t)
 	}
 	count := howOften(len(change.Hits))

@@ -7,10 +7,10 @@ import (
 	"encoding/hex"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/casebook/casebook/internal/alert/detect"
+	"github.com/casebook/casebook/internal/base/text"
 	"github.com/casebook/casebook/internal/store/inputs"
 	"github.com/casebook/casebook/runtime"
 	"github.com/casebook/casebook/sessions/artifacts"
@@ -20,7 +20,7 @@ import (
 
 // logName matches what logs and exports are called, and any name with no extension.
 // Logs often name each other, as when one is rotated, and that is no lead.
-var logName = regexp.MustCompile(`(?i)(^[^.]*|\.(log|txt|[ct]sv|(nd)?jsonl?|xml|evtx|out|err))([.-]\d+)*(\.(gz|bz2|xz|zst))?$`)
+var logName = text.Pattern(`(?i)(^[^.]*|\.(log|txt|[ct]sv|(nd)?jsonl?|xml|evtx|out|err))([.-]\d+)*(\.(gz|bz2|xz|zst))?$`)
 
 // An alias is one thing that a log may call a file.
 type alias struct {
@@ -36,7 +36,7 @@ func findMentions(ctx context.Context, call *runtime.Call, q calls.MentionQuery)
 		for _, hash := range hashes(ctx, file) {
 			aliases = append(aliases, alias{file, hash, true})
 		}
-		if name := path.Base(file.Name); source.Sample || !logName.MatchString(name) {
+		if name := path.Base(file.Name); source.Sample || !logName().MatchString(name) {
 			aliases = append(aliases, alias{file, name, false}) // a path ends in it
 		}
 	}
